@@ -1,0 +1,1 @@
+"""Cases, claims, verdicts and diagnosis: everything that judges a solver."""

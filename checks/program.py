@@ -1,0 +1,41 @@
+"""What the loader makes of a submission: the statements to run, and facts about the source."""
+
+from msgspec import Struct
+
+
+class Statement(Struct, frozen=True):
+    code: str
+    place: str  # "cell 3" or "utils.py", as tracebacks name it
+    line: int  # where `code` starts in that place, from 1
+    binds: tuple[str, ...] = ()
+
+
+class Note(Struct, frozen=True):
+    """Something that was skipped or repaired while loading."""
+
+    text: str
+    matters: bool = False
+
+
+class Definition(Struct, frozen=True):
+    """What the source says about one graded function."""
+
+    stub: bool = False  # still the template's placeholder
+    calls: tuple[str, ...] = ()  # other graded functions that it reaches
+    needs: tuple[str, ...] = ()  # every top-level name that it reaches
+    imports: tuple[str, ...] = ()  # dotted names of the library code that it reaches
+    data_globals: tuple[str, ...] = ()  # notebook variables, such as n, that it reads as data
+    near_miss: str = ""  # a similar name, when this one is not defined
+    syntax_error: str = ""  # in it or a helper, with its place, when no sound version exists
+    newer_python: bool = False  # that error may be valid syntax in a later Python
+
+
+class Program(Struct, frozen=True):
+    file: str
+    module: str  # its __name__
+    statements: tuple[Statement, ...]
+    definitions: dict[str, Definition]  # one for each wanted name, defined or not
+    siblings: dict[str, tuple[Statement, ...]] = {}  # importable modules, by dotted name
+    notes: tuple[Note, ...] = ()
+    # Other defensible readings of an ambiguous submission, each with a phrase that describes it.
+    alternatives: tuple[tuple[str, "Program"], ...] = ()

@@ -1,0 +1,1 @@
+"""Call a solver and bring back plain numbers."""

@@ -1,0 +1,64 @@
+"""What the judge asks of a solver, and what comes back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from lassocheck.checks.program import Statement
+from lassocheck.reference.objectives import Array
+
+
+@dataclass(frozen=True)
+class Call:
+    """Arguments are arrays (whose dtype and memory order count), numbers, text or None."""
+
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """The calls for one case. Jobs are reused for every student, so their encoding can be kept."""
+
+    calls: tuple[Call, ...]
+    unpack: bool = False  # the contract returns a tuple: never read it as one array
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a job or a statement gave no answer."""
+
+    kind: Literal["missing", "raised", "not-numbers", "timeout", "died", "limit"]
+    message: str  # "ValueError: ...", "returned None", "used more than 2048 MB"
+    traceback: str = ""  # the student's own frames, by cell and line
+
+
+@dataclass(frozen=True)
+class Reply:
+    # For each call, the float64 array that it returned. A tuple that is not one array gives an
+    # entry for each of its first few items, with None for an item that is not numbers.
+    values: tuple[tuple[Array | None, ...], ...] = ()
+    fault: Fault | None = None
+    changed: tuple[int | str, ...] = ()  # positions or keywords of arguments that were written to
+    overwrote: bool = False  # a call changed the array that the call before it returned
+    delegated: str = ""  # the forbidden module that ran during the job
+    seconds: float = 0.0
+
+
+class OutOfTime(Exception):
+    """The whole submission's allowance is spent, or the machine is too busy to tell."""
+
+
+class Runner(Protocol):
+    @property
+    def load_faults(self) -> Sequence[tuple[Statement, Fault]]:
+        """The needed statements that failed while loading."""
+
+    def run(self, function: str, jobs: Sequence[Job], seconds: float) -> list[Reply]:
+        """Answer the jobs in order, allowing each `seconds`.
+
+        The list ends early after a "timeout", "died" or "limit" fault; the next run reloads.
+        """
+
+    def restart(self) -> None:
+        """Forget whatever earlier calls left behind, where that is possible."""

@@ -1,0 +1,40 @@
+"""Every tolerance, with its reason."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Tolerance = Annotated[float, Meta(gt=0, le=1e9)]
+
+
+class Tolerances(Struct, frozen=True, forbid_unknown_fields=True):
+    """The three that an assignment may change."""
+
+    # For iterative solvers, as a share of the problem's own scale. A solver that stops at a
+    # change of 1e-3 errs by about 1e-6 of LARGE_SCALE; a mistake in the formula, by 1e-2 or more.
+    relative: Tolerance = 1e-3
+    # For one-line formulas. Leaves room for single precision or a small guard in a divisor.
+    closed_form: Tolerance = 1e-5
+    # Absolute, on coefficients of size 1. Students are told this figure.
+    accuracy: Tolerance = 1e-4
+
+
+# Correctness is judged with the largest coefficient this big, so that any sensible absolute
+# stopping rule is tight enough.
+LARGE_SCALE = 1000.0
+# A timeout is retried at this scale, where a stopping rule near machine precision can be met.
+# It is a power of two, so the problem stays exactly the same.
+RETRY_SCALE = 1 / 1024
+# A case is kept only if textbook descent gets this close (as a share of the largest coefficient)
+# in this many sweeps, so 100 sweeps in any order are plenty.
+SCREEN_ERROR = 1e-6
+SCREEN_SWEEPS = 50
+# A coefficient must be 0, or must not be, only this far from its threshold (as a share of the
+# problem's scale). Nearer, the stopping rule and rounding may decide either way.
+ZERO_MARGIN = 1e-2
+# Columns count as orthogonal, or of length 1, within rounding.
+STRUCTURE = 1e-9
+# An answer this many times the problem's scale has diverged.
+DIVERGED = 1e3
+# A diagnosis must reproduce every answer this closely, as a share of the problem's scale.
+EXPLAINED = 1e-4

@@ -1,0 +1,1 @@
+"""Grade a class: intake, sandbox, results, pages and the command line."""

@@ -1,0 +1,51 @@
+"""The `lassocheck` command. Each subcommand is imported only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from lassocheck import __version__
+from lassocheck.checks.errors import Refusal
+
+COMMANDS = {
+    "demo": "Make a small class and grade it.",
+    "check": "Check your own notebook or .py file.",
+    "init": "Start an assignment with its own secret seed.",
+    "validate": "Show that an assignment's checks are right and fair.",
+    "release": "Make the kit that students get.",
+    "grade": "Grade a class.",
+    "override": "Settle or change one student's score, with a reason.",
+    "rescore": "Apply new weights, deadlines or extensions without running code.",
+    "export": "Fill a gradebook file and pack the feedback.",
+    "gradescope": "Build a Gradescope autograder zip.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"lassocheck.grader.commands.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Refusal, OSError) as error:
+            from lassocheck.checks.text import printable
+
+            raise click.ClickException(printable(str(error))) from error
+
+
+@click.group(cls=Commands)
+@click.version_option(__version__)
+def main() -> None:
+    """Check and grade lasso and ridge solvers."""

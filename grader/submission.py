@@ -1,0 +1,26 @@
+"""One student's work, as intake finds it."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Layout = Literal["plain", "canvas", "moodle", "blackboard", "gradescope", "nbgrader"]
+
+
+class Identity(Struct, frozen=True, kw_only=True):
+    student: str  # unique in the class even ignoring case, and safe as a folder name
+    name: str = ""  # as the course system gives it
+    layout: Layout = "plain"
+    ids: dict[str, str] = {}  # "canvas", "moodle", "username", "sid", "email"
+    submitted: datetime | None = None
+    marked_late: bool = False  # the course system says so
+    origin: str = ""  # the file or folder in the download, for returning feedback
+
+
+class Submission(Struct, frozen=True, kw_only=True):
+    identity: Identity
+    files: dict[str, bytes] = {}  # .ipynb and .py, by relative path with the original names
+    unreadable: str = ""  # why there is nothing to grade
+    notes: tuple[str, ...] = ()  # such as "2 earlier attempts were ignored"
+    review: tuple[str, ...] = ()  # doubts about whose work this is

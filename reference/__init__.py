@@ -1,0 +1,1 @@
+"""The mathematics: objectives, certificates, ground truth and solvers."""
