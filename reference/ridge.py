@@ -1,0 +1,32 @@
+"""Ridge regression, ‖y − Xβ‖² + α‖β‖₂², in closed form."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lassocheck.reference.certify import certified
+from lassocheck.reference.inputs import UnitProblem, as_data, as_penalty
+from lassocheck.reference.objectives import Array, ridge_gap
+
+
+def ridge(X: ArrayLike, y: ArrayLike, alpha: float) -> Array:
+    """The minimiser; at α = 0, the shortest one. Raises NotCertified if the gap does not prove it.
+
+    With X = U·diag(d)·Vᵀ, the formula (XᵀX + αI)⁻¹Xᵀy becomes V·diag(d / (d² + α))·Uᵀy, which
+    needs no inverse and does not square the condition number.
+    """
+    X, y = as_data(X, y)
+    alpha = as_penalty(alpha)
+    # Judged on columns of one length, so that a short column is not taken for a dependent one.
+    rank = np.linalg.matrix_rank(UnitProblem.of(X, y).X)
+    # The SVD keeps short columns accurate when the long ones come first. Zero columns stay out.
+    lengths = np.linalg.norm(X, axis=0)
+    columns = np.argsort(-lengths)[: np.count_nonzero(lengths)]
+    U, d, Vt = np.linalg.svd(X[:, columns], full_matrices=False)
+    U, d, Vt = U[:, :rank], d[:rank], Vt[:rank]
+    beta = np.zeros(X.shape[1])
+    beta[columns] = Vt.T @ (d / (d**2 + alpha) * (U.T @ y))
+    return certified(beta, ridge_gap(X, y, beta, alpha), y)
+
+
+def least_squares(X: ArrayLike, y: ArrayLike) -> Array:
+    return ridge(X, y, 0.0)
