@@ -1,0 +1,116 @@
+"""index.html: the whole class, for the person who grades it."""
+
+import shlex
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from sys import intern
+from typing import Self
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from lassocheck.checks.rendering import grouped, having, points
+from lassocheck.grader.pages.templating import render
+from lassocheck.grader.result import Adjustment, Result, Status
+
+STATUSES = {"graded": "Graded", "review": "Review", "unreadable": "Unreadable", "error": "Error"}
+MOST_FAILED = 8
+
+
+class Row(Struct, frozen=True, kw_only=True):
+    """What the overview and grades.csv need of a result: a whole class is held in memory."""
+
+    student: str
+    name: str
+    score: float | None
+    max_score: float
+    status: Status
+    reasons: tuple[str, ...]  # why there is no score, and why a person should look
+    scores: dict[str, float]  # by function
+    diagnoses: tuple[tuple[str, str], ...]  # id and title, the main one first
+    failed: tuple[tuple[str, str], ...]  # function and the claim's title
+    adjustments: tuple[Adjustment, ...]
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        # Interned, because every decoded result brings its own copy of the same titles.
+        return cls(
+            student=result.student,
+            name=result.identity.name,
+            score=result.score,
+            max_score=result.max_score,
+            status=result.status,
+            reasons=tuple(filter(None, (result.reason, *result.review))),
+            scores={intern(part.function): part.score for part in result.parts},
+            diagnoses=tuple(
+                dict.fromkeys((intern(each.id), intern(each.title)) for each in result.diagnoses)
+            ),
+            failed=tuple(
+                (intern(part.function), intern(verdict.title))
+                for part in result.parts
+                for verdict in having(part, "failed")
+            ),
+            adjustments=result.adjustments,
+        )
+
+    @property
+    def link(self) -> str:
+        return f"students/{quote(self.student, safe='')}/feedback.html"
+
+
+def overview_page(
+    rows: Sequence[Row],
+    title: str,
+    notices: Sequence[tuple[str, Sequence[str]]] = (),
+    directory: str = ".",
+) -> str:
+    """`notices` are headed lists. `directory` is the output folder, as commands should name it."""
+    rows = sorted(rows, key=lambda row: row.student.casefold())
+    scores = [row.score for row in rows if row.score is not None]
+    max_score = max((row.max_score for row in rows), default=0.0)
+    return render(
+        "overview.html",
+        title=title,
+        rows=rows,
+        statuses=STATUSES,
+        counts=Counter(row.status for row in rows),
+        queue=[(row, override_command(row, directory)) for row in rows if row.status != "graded"],
+        directory=directory,
+        notices=[(heading, items) for heading, items in notices if items],
+        scored=len(scores),
+        median=statistics.median(scores or [0]),
+        mean=statistics.fmean(scores or [0]),
+        max_score=max_score,
+        bands=_bands(scores, max_score),
+        most_failed=Counter(claim for row in rows for claim in row.failed).most_common(MOST_FAILED),
+        mistakes=_by_diagnosis(rows),
+        functions=list(dict.fromkeys(function for row in rows for function in row.scores)),
+    )
+
+
+def override_command(row: Row, directory: str) -> str:
+    """The line that settles a case, for a POSIX shell. A missing score is left to fill in."""
+    options = f'--score {"N" if row.score is None else points(row.score)} --reason "..."'
+    arguments = shlex.join((directory, row.student))
+    if directory.startswith("-") or row.student.startswith("-"):
+        return f"lassocheck override {options} -- {arguments}"
+    return f"lassocheck override {arguments} {options}"
+
+
+def _bands(scores: Sequence[float], max_score: float) -> list[tuple[str, int]]:
+    """How many have full marks, and how many fall in each tenth below, best first."""
+    tenths = Counter(
+        # Rounded first, so that 0.7 of the marks does not land in the band below.
+        10 if score >= max_score else min(9, int(round(10 * max(score, 0) / max_score, 6)))
+        for score in scores
+    )
+    below = [(f"{10 * k}–{10 * k + 9}%", tenths[k]) for k in reversed(range(10))]
+    return [("Full marks", tenths[10]), *below]
+
+
+def _by_diagnosis(rows: Sequence[Row]) -> list[tuple[str, list[Row]]]:
+    pairs = ((title, row) for row in rows for _, title in row.diagnoses)
+    groups = grouped(pairs, lambda pair: pair[0])
+    mistakes = [(title, [row for _, row in group]) for title, group in groups.items()]
+    return sorted(mistakes, key=lambda mistake: -len(mistake[1]))
