@@ -155,6 +155,11 @@ def _part(part: Part, shown: Example | None) -> Iterator[Line]:
 def _finding(finding: Finding, shown: Example | None) -> Iterator[Line]:
     for message, verdicts in finding.messages.items():
         status = verdicts[0].status
+        if status == "not-run" and len(verdicts) > 1:
+            summary = f"{MARKS[status]} {len(verdicts)} checks not run: {message}"
+            score = out_of(sum(v.score for v in verdicts), sum(v.max_score for v in verdicts))
+            yield Line(summary, COLOURS[status], 2, score=score)
+            continue
         for verdict in verdicts:
             score = out_of(verdict.score, verdict.max_score)
             yield Line(f"{MARKS[status]} {verdict.title}", COLOURS[status], 2, score=score)

@@ -67,7 +67,7 @@ def _furthest(student: Sequence[Sequence[float]], truth: Sequence[Sequence[float
 def _range(answers: Sequence[float], truths: Sequence[float]) -> tuple[float, float]:
     """Zero, the truth, and as much of the answers as leaves the truth a third of the height."""
     low, high = min([0.0, *truths]), max([0.0, *truths])
-    reach = high - low or 1.0
+    reach = high - low if high - low > 1e-12 else 1.0  # any less is rounding error
     low, high = max(min([low, *answers]), low - reach), min(max([high, *answers]), high + reach)
     return low - reach / 20, high + reach / 20
 

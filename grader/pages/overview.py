@@ -1,5 +1,6 @@
 """index.html: the whole class, for the person who grades it."""
 
+import re
 import shlex
 import statistics
 from collections import Counter
@@ -66,7 +67,7 @@ def overview_page(
     directory: str = ".",
 ) -> str:
     """`notices` are headed lists. `directory` is the output folder, as commands should name it."""
-    rows = sorted(rows, key=lambda row: row.student.casefold())
+    rows = sorted(rows, key=_natural_order)
     scores = [row.score for row in rows if row.score is not None]
     max_score = max((row.max_score for row in rows), default=0.0)
     return render(
@@ -96,6 +97,11 @@ def override_command(row: Row, directory: str) -> str:
     if directory.startswith("-") or row.student.startswith("-"):
         return f"lassocheck override {options} -- {arguments}"
     return f"lassocheck override {arguments} {options}"
+
+
+def _natural_order(row: Row) -> str:
+    """As the table sorts: "s2" comes before "s10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), row.student.casefold())
 
 
 def _bands(scores: Sequence[float], max_score: float) -> list[tuple[str, int]]:

@@ -2,12 +2,13 @@
 
 import base64
 import hashlib
+import html
 import re
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from lassocheck.checks.rendering import MARKS, out_of, points
 from lassocheck.checks.text import printable
@@ -53,4 +54,4 @@ def _csp_hash(script: str) -> Markup:
 
 def _prose(text: str) -> Markup:
     """Escape text, and set what is between backticks as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(printable(text))))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(printable(text))))
