@@ -1,10 +1,13 @@
 """What the judge asks of a solver, and what comes back."""
 
+import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from lassocheck.checks.program import Statement
+from lassocheck.checks.running.calling import PackedCall, pack_call
 from lassocheck.reference.objectives import Array
 
 
@@ -22,6 +25,14 @@ class Job:
 
     calls: tuple[Call, ...]
     unpack: bool = False  # the contract returns a tuple: never read it as one array
+
+    @cached_property
+    def packed(self) -> tuple[PackedCall, ...]:
+        return tuple(pack_call(call.args, call.kwargs) for call in self.calls)
+
+    @cached_property
+    def pickled(self) -> bytes:
+        return pickle.dumps((self.packed, self.unpack), protocol=4)
 
 
 @dataclass(frozen=True)
@@ -42,7 +53,11 @@ class Reply:
     changed: tuple[int | str, ...] = ()  # positions or keywords of arguments that were written to
     overwrote: bool = False  # a call changed the array that the call before it returned
     delegated: str = ""  # the forbidden module that ran during the job
-    seconds: float = 0.0
+    seconds: float = 0.0  # CPU time by the child's own account: for budgets, never for marks
+
+    @property
+    def ends_run(self) -> bool:
+        return self.fault is not None and self.fault.kind in ("timeout", "died", "limit")
 
 
 class OutOfTime(Exception):

@@ -1,0 +1,186 @@
+"""Call a function and turn what it returns into plain numbers.
+
+The child process imports this, so it keeps to Python 3.9, the standard library and NumPy.
+"""
+
+from __future__ import annotations
+
+import copy
+import linecache
+import math
+import random
+import traceback
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
+from time import process_time
+from typing import Any, NamedTuple
+
+from numpy import asarray, frombuffer, generic, ndarray
+from numpy.random import seed as seed_numpy
+
+MAX_ITEMS = 4  # of a returned tuple
+MAX_MESSAGE = 500
+MAX_TRACEBACK = 2500
+MAX_FRAMES = 6
+
+# Only builtins cross to the child, whose NumPy may not read the pickles of ours.
+Packed = tuple[Any, ...]
+PackedCall = tuple[tuple[Packed, ...], dict[str, Packed], int]
+Numbers = tuple[tuple[int, ...], bytes]  # a shape, and float64 data in C order
+
+
+class NotNumbers(Exception):
+    """A result cannot be read as real numbers."""
+
+
+def pack_call(args: Sequence[Any], kwargs: dict[str, Any]) -> PackedCall:
+    """The arguments as builtins, and how many numbers the answer may hold."""
+    inputs = sum(getattr(value, "size", 1) for value in (*args, *kwargs.values()))
+    room = min(20_000 + 100 * inputs, 4_000_000)
+    return tuple(map(_pack, args)), {key: _pack(value) for key, value in kwargs.items()}, room
+
+
+def _pack(value: Any) -> Packed:
+    if isinstance(value, ndarray):
+        order: Any = "F" if value.flags.fnc else "C"
+        return "array", value.tobytes(order), value.dtype.str, value.shape, order
+    if isinstance(value, generic):
+        return "scalar", value.tobytes(), value.dtype.str
+    return "plain", value
+
+
+def _unpack(packed: Packed) -> Any:
+    if packed[0] == "array":
+        _, data, dtype, shape, order = packed
+        return ndarray(shape, dtype, data, order=order).copy(order)
+    if packed[0] == "scalar":
+        return frombuffer(packed[1], packed[2])[0]
+    return copy.copy(packed[1])
+
+
+def _was_changed(value: Any, packed: Packed) -> bool:
+    if packed[0] != "array":
+        return False
+    return bool(value.shape != packed[3] or value.tobytes(packed[4]) != packed[1])
+
+
+def _numbers(value: Any, room: int) -> Numbers:
+    if value is None:
+        raise NotNumbers("returned None")
+    try:
+        array = asarray(value)
+    except Exception:
+        raise NotNumbers(f"returned a {type(value).__name__} that is not one array") from None
+    if array.dtype.kind not in "biuf":
+        held = f" of {array.dtype.name}" if array.ndim else ""
+        raise NotNumbers(f"returned a {type(value).__name__}{held}, not real numbers")
+    if math.prod(max(length, 1) for length in array.shape) > room or array.ndim > 8:
+        raise NotNumbers(f"returned an array of shape {array.shape}, which is far too large")
+    return array.shape, array.astype("<f8", copy=False).tobytes()
+
+
+def _read(result: Any, unpack: bool, room: int) -> list[Numbers | None]:
+    """The result as one array if it can be, or else item by item."""
+    if not (unpack and isinstance(result, (tuple, list))):
+        try:
+            return [_numbers(result, room)]
+        except NotNumbers:
+            if not isinstance(result, tuple):
+                raise
+    items: list[Numbers | None] = []
+    for item in result[:MAX_ITEMS]:
+        try:
+            numbers = _numbers(item, room)
+        except NotNumbers:
+            items.append(None)
+        else:
+            items.append(numbers)
+            room = max(room - len(numbers[1]) // 8, 1)
+    if not any(items):
+        raise NotNumbers(f"returned a {type(result).__name__} that holds no real numbers")
+    return items
+
+
+def _answer(function: Callable[..., Any], calls: Sequence[PackedCall], unpack: bool) -> Any:
+    values: list[list[Numbers | None]] = []
+    changed: dict[int | str, None] = {}
+    overwrote = False
+    earlier, earlier_room = None, 0
+    for packed_args, packed_kwargs, room in calls:
+        args = [_unpack(packed) for packed in packed_args]
+        kwargs = {key: _unpack(packed) for key, packed in packed_kwargs.items()}
+        random.seed(0)
+        seed_numpy(0)
+        result = function(*args, **kwargs)
+        for position, packed in enumerate(packed_args):
+            if _was_changed(args[position], packed):
+                changed[position] = None
+        for key, packed in packed_kwargs.items():
+            if _was_changed(kwargs[key], packed):
+                changed[key] = None
+        if values and not isinstance(earlier, float):
+            overwrote = overwrote or _read(earlier, unpack, earlier_room)[0] != values[-1][0]
+        values.append(_read(result, unpack, room))
+        earlier, earlier_room = result, room
+    return {"values": values, "changed": list(changed), "overwrote": overwrote}
+
+
+def fault(kind: str, message: str, trace: str = "") -> dict[str, str]:
+    return {
+        "kind": kind,
+        "message": _clip(message, MAX_MESSAGE),
+        "traceback": _clip(trace, MAX_TRACEBACK),
+    }
+
+
+def _clip(text: str, length: int) -> str:
+    text = text[: length + 1].encode("utf-8", "replace").decode("utf-8")
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+class Caller(NamedTuple):
+    """Runs jobs, and describes failures in terms of the author's own files."""
+
+    is_own: Callable[[str], bool]  # of a file name
+    interruptions: tuple[type[BaseException], ...] = ()  # not the function's doing
+
+    def answer(
+        self, name: str, function: Any, calls: Sequence[PackedCall], unpack: bool
+    ) -> dict[str, Any]:
+        if not callable(function):
+            state = "not defined" if function is None else "not a function"
+            return {"fault": fault("missing", f"{name} is {state}")}
+        started = process_time()
+        try:
+            answer: dict[str, Any] = _answer(function, calls, unpack)
+        except self.interruptions:
+            raise
+        except BaseException as error:
+            answer = {"fault": self.describe(error)}
+        answer["seconds"] = process_time() - started
+        return answer
+
+    def describe(self, error: BaseException) -> dict[str, str]:
+        if isinstance(error, NotNumbers):
+            return fault("not-numbers", str(error))
+        if isinstance(error, MemoryError):
+            return fault("limit", "asked for more memory than is allowed", self._trace(error))
+        try:
+            detail = str(error)
+        except Exception:
+            detail = ""
+        name = type(error).__name__
+        return fault("raised", f"{name}: {detail}" if detail else name, self._trace(error))
+
+    def _trace(self, error: BaseException) -> str:
+        frames = dict.fromkeys(  # recursion is shown once
+            (frame.f_code.co_filename, line or 0, frame.f_code.co_name)
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if self.is_own(frame.f_code.co_filename)
+        )
+        lines = []
+        for file, line, name in list(frames)[-MAX_FRAMES:]:
+            place = PurePath(file).name if PurePath(file).is_absolute() else file
+            lines.append(f"{place}, line {line}" + ("" if name == "<module>" else f", in {name}"))
+            lines.append("    " + _clip(linecache.getline(file, line).strip(), 200))
+        return "\n".join(lines)

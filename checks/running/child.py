@@ -1,0 +1,153 @@
+"""The process that holds a submission: it loads the program, then answers jobs.
+
+It runs under the course's interpreter, so it keeps to Python 3.9, the standard library and NumPy.
+Nothing that it sends is trusted.
+"""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import importlib
+import json
+import os
+import pickle
+import queue
+import random
+import re
+import shutil
+import sys
+import threading
+import warnings
+from binascii import b2a_base64
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from lassocheck.checks.running.delegation import StrictWatch, Watch
+from lassocheck.checks.running.statements import Loader, Step
+
+READY = b"lassocheck is ready in process "
+
+_encode = json.JSONEncoder(
+    default=lambda data: b2a_base64(data, newline=False).decode("ascii"), check_circular=False
+).encode
+_ABSENT = re.compile(r"(?:ModuleNotFoundError: No module named|NameError: name) '([\w.]+)'")
+
+
+class _Shell:
+    """Stands in for IPython: whatever is asked of it, it does nothing."""
+
+    def __getattr__(self, name: str) -> _Shell:
+        return self
+
+    def __call__(self, *args: object, **kwargs: object) -> None:
+        return None
+
+
+def _no_input(prompt: object = "") -> str:
+    raise EOFError("input() has nobody to answer it here")
+
+
+def _quiet_print(*values: object, file: Any = None, _print: Any = print, **options: Any) -> None:
+    """Formatting an array for nobody to read can take longer than the solver does."""
+    if file not in (None, sys.__stdout__, sys.__stderr__) or sys.stdout is not sys.__stdout__:
+        _print(*values, file=file, **options)
+
+
+def prepare(libraries: Sequence[str]) -> None:
+    """Do what is the same for every submission."""
+    warnings.simplefilter("ignore")
+    np.seterr(all="ignore")
+    for library in libraries:
+        # If the submission needs it, its own import fails in the same way and is reported.
+        with contextlib.suppress(ImportError):
+            importlib.import_module(library)
+    # An unseeded default_rng() then draws its seed from a generator that each call resets.
+    vars(np.random.bit_generator)["randbits"] = random.getrandbits
+    vars(builtins).update(get_ipython=_Shell, display=_Shell(), input=_no_input)
+    for name in [name for name in sys.modules if name.split(".")[0] == "lassocheck"]:
+        del sys.modules[name]
+
+
+def silence() -> None:
+    with Path(os.devnull).open("r+b") as nowhere:
+        for descriptor in (0, 1, 2):
+            os.dup2(nowhere.fileno(), descriptor)
+
+
+def _suit_sources(sources: dict[str, list[str]]) -> None:
+    if not any("numba" in line for lines in sources.values() for line in lines):
+        vars(builtins)["print"] = _quiet_print
+        return
+    # Numba compiles only the real print, and caches only functions whose file exists.
+    for place, lines in sources.items():
+        if Path(place).name == place:
+            Path(place).write_text("".join(lines), encoding="utf-8")
+
+
+def _blame(fault: dict[str, str] | None, watch: Watch, refused: dict[str, str]) -> str:
+    """The forbidden module whose absence caused this fault."""
+    absent = _ABSENT.match(fault["message"]) if fault else None
+    if absent is None:
+        return ""
+    return refused.get(absent[1], "") if absent[0].startswith("Name") else watch.match(absent[1])
+
+
+def serve(receive: Callable[[], Any], replies: BinaryIO) -> None:
+    def send(message: dict[str, Any]) -> None:
+        replies.write(_encode(message).encode("ascii") + b"\n")
+        replies.flush()
+
+    replies.write(b"\n%b%d\n" % (READY, os.getpid()))
+    replies.flush()
+    name, file, rows, siblings, forbidden = receive()
+    steps = [Step(*row) for row in rows]
+    loader = Loader(steps, siblings, lambda number: send({"type": "Running", "number": number}))
+    _suit_sources(loader.sources)
+    random.seed(0)
+    np.random.seed(0)
+    with StrictWatch(forbidden, loader.sources) as watch:
+        namespace = vars(loader.load(name, file))
+        loader.announce = lambda number: None  # a sibling imported later is part of that job
+        send({"type": "Loaded", "faults": loader.faults})
+        refused: dict[str, str] = {}
+        for step in steps:
+            if module := _blame(loader.faults.get(step.number), watch, refused):
+                refused.update(dict.fromkeys(step.binds, module))
+        while True:
+            name, first_ticket, jobs = receive()
+            for ticket, job in enumerate(jobs, first_ticket):
+                calls, unpack = pickle.loads(job)
+                watch.begin()
+                answer = loader.caller.answer(name, namespace.get(name), calls, unpack)
+                delegated = watch.end("fault" in answer)
+                if "fault" in answer and not delegated:
+                    delegated = _blame(answer["fault"], watch, refused) or refused.get(name, "")
+                send({**answer, "ticket": ticket, "delegated": delegated})
+
+
+def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Any], scratch: Path) -> None:
+    """Pass requests on, and end the process, however busy, once the judge has gone."""
+    try:
+        while True:
+            inbox.put(pickle.load(requests))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)
+
+
+def main(settings: dict[str, Any]) -> None:
+    """Serve over the standard streams, unconfined."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    prepare(settings["libraries"])
+    silence()
+    sys.path[:0] = settings["extra_path"]
+    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, inbox, Path.cwd()), daemon=True).start()
+    try:
+        serve(inbox.get, replies)
+    finally:
+        os._exit(1)

@@ -1,0 +1,161 @@
+"""Talk to one child without ever waiting on it unwatched."""
+
+import contextlib
+import pickle
+import threading
+from collections.abc import Callable, Iterator
+from typing import Generic, TypeVar
+
+import psutil
+
+from lassocheck.checks.running.child import READY
+from lassocheck.checks.running.clock import TICK, Clock, asleep
+from lassocheck.checks.running.launching import Child
+from lassocheck.checks.running.protocol import Fault, OutOfTime
+from lassocheck.checks.running.replies import Garbled
+
+_START_SECONDS = 300.0
+_Message = TypeVar("_Message")
+
+
+class _Exchange(threading.Thread, Generic[_Message]):
+    """Sends a request and collects the messages that answer it. Either may block for ever."""
+
+    def __init__(self, child: Child, request: bytes, incoming: Iterator[_Message]) -> None:
+        super().__init__(daemon=True)
+        self.messages: list[_Message] = []
+        self.error: Exception | None = None
+        self._child, self._request, self._incoming = child, request, incoming
+        self.start()
+
+    def run(self) -> None:
+        try:
+            with contextlib.suppress(OSError):  # if it has died, reading will say so
+                self._child.requests.write(self._request)
+                self._child.requests.flush()
+            for message in self._incoming:
+                self.messages.append(message)
+        except Exception as error:
+            self.error = error
+
+
+class Connection:
+    """A running child, with the time that it has used."""
+
+    def __init__(self, child: Child, memory_mb: int, seconds_left: float) -> None:
+        self.child = child
+        self._memory_mb = memory_mb
+        self._seconds_left = seconds_left
+        self._status: int | None = None
+        self._exchange: _Exchange[object] | None = None
+        try:
+            self._process = psutil.Process(self._wait_until_ready())
+            self.clock = Clock(self._cpu_seconds, self._is_asleep)
+        except BaseException:
+            self.close()
+            raise
+
+    def read_line(self, longest: int) -> bytes:
+        line = self.child.replies.readline(longest)
+        if not line.endswith(b"\n"):
+            raise Garbled if len(line) == longest else EOFError
+        return line
+
+    def ask(
+        self,
+        request: object,
+        incoming: Iterator[_Message],
+        allowance: Callable[[list[_Message]], float],
+    ) -> tuple[list[_Message], Fault | None]:
+        """The messages that came, and the fault that ended the child if they were cut short.
+
+        `allowance` gives the seconds for the next message, from those so far.
+        """
+        exchange = _Exchange(self.child, pickle.dumps(request, protocol=4), incoming)
+        self._exchange = exchange  # type: ignore[assignment]
+        while True:
+            exchange.join(TICK)
+            if not exchange.is_alive():
+                return exchange.messages, self._finish(exchange.error)
+            messages = exchange.messages.copy()
+            seconds = allowance(messages)
+            if self.clock.expired((exchange, len(messages)), seconds):
+                fault: Fault | None = Fault("timeout", f"did not finish in {seconds:g} s")
+            else:
+                fault = self._check_limits()
+            if fault:
+                self.close()
+                return messages, fault
+
+    def close(self) -> int:
+        if self._status is None:
+            self._status = 0
+            try:
+                self._status = self.child.kill()
+            finally:
+                self._close_pipes()
+        return self._status
+
+    def _close_pipes(self) -> None:
+        if self._exchange:
+            self._exchange.join(1.0)
+            if self._exchange.is_alive():  # a stray process holds the pipe: closing would block
+                return
+        for pipe in (self.child.requests, self.child.replies):
+            with contextlib.suppress(OSError):
+                pipe.close()
+
+    def _wait_until_ready(self) -> int:
+        def lines() -> Iterator[bytes]:
+            for line in self.child.replies:
+                yield line
+                if line.startswith(READY):
+                    return
+
+        self._exchange = exchange = _Exchange(self.child, b"", lines())  # type: ignore[assignment]
+        exchange.join(_START_SECONDS)
+        if exchange.messages and exchange.messages[-1].startswith(READY):
+            return int(exchange.messages[-1].removeprefix(READY))
+        output = b"".join(exchange.messages).decode("utf-8", "replace")
+        raise RuntimeError(f"The process for student code did not start.\n{output}".strip())
+
+    def _finish(self, error: Exception | None) -> Fault | None:
+        if self.clock.due:
+            self.clock.sample()
+            self._check_total()
+        if error is None:
+            return None
+        status = self.close()
+        if isinstance(error, Garbled):
+            return Fault("died", "interfered with the reply to the grader")
+        if isinstance(error, EOFError):
+            how = f"signal {-status}" if status < 0 else f"exit status {status}"
+            return Fault("died", f"ended the Python process ({how})")
+        raise error
+
+    def _check_total(self) -> None:
+        if self.clock.total > self._seconds_left:
+            raise OutOfTime("the submission used up its total allowance of time")
+
+    def _check_limits(self) -> Fault | None:
+        self._check_total()
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if self._process.memory_info().rss > self._memory_mb << 20:
+                return Fault("limit", f"used more than {self._memory_mb} MB of memory")
+            if excess := self.child.excess(self._process):
+                return Fault("limit", excess)
+        return None
+
+    def _cpu_seconds(self) -> float:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            times = self._process.cpu_times()
+            return times.user + times.system
+        return 0.0
+
+    def _is_asleep(self) -> bool:
+        def threads() -> Iterator[int]:
+            yield self._process.pid
+            with contextlib.suppress(psutil.NoSuchProcess):
+                yield from (thread.id for thread in self._process.threads())
+
+        return asleep(threads())

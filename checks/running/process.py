@@ -1,0 +1,172 @@
+"""Run a program in a process of its own, and carry on when that process fails."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+from lassocheck.checks.assignment import Limits
+from lassocheck.checks.program import Program, Statement
+from lassocheck.checks.running.connection import Connection
+from lassocheck.checks.running.launching import Launcher, Unconfined, heavy_libraries
+from lassocheck.checks.running.protocol import Fault, Job, OutOfTime, Reply
+from lassocheck.checks.running.replies import (
+    FAULT_BYTES,
+    Garbled,
+    Loaded,
+    Running,
+    decode_progress,
+    decode_reply,
+    longest_reply,
+)
+from lassocheck.checks.running.statements import PASSES
+
+__all__ = ["Launcher", "ProcessRunner", "Unconfined"]
+
+# Endless statements must not add up. After so many have been stopped, those that have not yet
+# finished once get a tenth of the time; then only definitions and constants run; then we give up.
+_HURRY_AFTER = 2
+_CAREFUL_AFTER = 6
+_GIVE_UP_AFTER = 12
+
+
+class ProcessRunner:
+    """Loads the program when it is first needed, and again after its process has ended."""
+
+    def __init__(
+        self, program: Program, launcher: Launcher, limits: Limits, forbidden: Sequence[str] = ()
+    ) -> None:
+        self._program = program
+        self._launcher = launcher
+        self._limits = limits
+        self._forbidden = tuple(forbidden)
+        modules = {"": program.statements, **program.siblings}
+        self._statements = [(name, each) for name, body in modules.items() for each in body]
+        self._dropped: dict[int, Fault] = {}
+        self._finished: set[int] = set()
+        self._faults: dict[int, Fault] | None = None
+        self._connection: Connection | None = None
+        self._spent = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.restart()
+
+    @property
+    def load_faults(self) -> Sequence[tuple[Statement, Fault]]:
+        if self._faults is None:
+            self._connect()
+        faults = (self._faults or {}) | self._dropped
+        return [(self._statements[number][1], faults[number]) for number in sorted(faults)]
+
+    def run(self, function: str, jobs: Sequence[Job], seconds: float) -> list[Reply]:
+        if not jobs:
+            return []
+        connection = self._connect()
+        first_ticket = secrets.randbits(48)
+
+        def incoming() -> Iterator[Reply]:
+            for ticket, job in enumerate(jobs, first_ticket):
+                line = connection.read_line(longest_reply(job))
+                reply = decode_reply(line, job, ticket, self._forbidden)
+                yield reply
+                if reply.ends_run:
+                    return
+
+        try:
+            request = (function, first_ticket, [job.pickled for job in jobs])
+            replies, fault = connection.ask(request, incoming(), lambda _: seconds)
+            _check_disk([reply.fault for reply in replies], connection)
+        except BaseException:
+            self.restart()
+            raise
+        if fault and len(replies) < len(jobs) and not (replies and replies[-1].ends_run):
+            replies.append(Reply(fault=fault, seconds=seconds if fault.kind == "timeout" else 0.0))
+        if fault or replies[-1].ends_run:
+            self.restart()
+        return replies
+
+    def restart(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.clock.sample()
+            self._spent += connection.clock.total
+            connection.close()
+
+    def _connect(self) -> Connection:
+        while self._connection is None:
+            seconds_left = self._limits.total_seconds - self._spent
+            if seconds_left <= 0:
+                raise OutOfTime("the submission used up its total allowance of time")
+            if len(self._dropped) >= _GIVE_UP_AFTER:
+                raise OutOfTime(f"{len(self._dropped)} statements had to be stopped while loading")
+            child = self._launcher.launch(heavy_libraries(self._program), self._limits.memory_mb)
+            self._connection = Connection(child, self._limits.memory_mb, seconds_left)
+            loaded = False
+            try:
+                loaded = self._load(self._connection)
+            finally:
+                if not loaded:
+                    self.restart()
+        return self._connection
+
+    def _load(self, connection: Connection) -> bool:
+        """Load the program, or else drop the statement that prevents it."""
+        messages, fault = connection.ask(
+            self._load_request(), self._progress(connection), self._allowance
+        )
+        started = [message.number for message in messages if isinstance(message, Running)]
+        if fault:
+            if not started:
+                raise RuntimeError(f"The process for student code failed early: {fault.message}")
+            self._finished.update(started)
+            self._dropped[started[-1]] = fault
+            return False
+        assert isinstance(messages[-1], Loaded)
+        faults = {number: sent.fault() for number, sent in messages[-1].faults.items()}
+        _check_disk(list(faults.values()), connection)
+        self._finished.update(number for number in started if number not in faults)
+        self._faults = faults
+        over_limit = {number: each for number, each in faults.items() if each.kind == "limit"}
+        fresh = over_limit.keys() - self._dropped.keys()
+        self._dropped |= over_limit
+        return not fresh  # what such a statement left behind may still fill the memory
+
+    def _load_request(self) -> tuple[object, ...]:
+        careful = len(self._dropped) >= _CAREFUL_AFTER
+        steps = [
+            (n, module, s.code, s.place, s.line, s.binds, careful and n not in self._finished)
+            for n, (module, s) in enumerate(self._statements)
+            if n not in self._dropped
+        ]
+        program = self._program
+        return program.module, program.file, steps, list(program.siblings), self._forbidden
+
+    def _progress(self, connection: Connection) -> Iterator[Running | Loaded]:
+        count = len(self._statements)
+        for _ in range(PASSES * count + len(self._program.siblings) + 1):
+            message = decode_progress(connection.read_line(FAULT_BYTES * (count + 1)), count)
+            yield message
+            if isinstance(message, Loaded):
+                return
+        raise Garbled
+
+    def _allowance(self, messages: list[Running | Loaded]) -> float:
+        seconds = self._limits.statement_seconds
+        if len(self._dropped) < _HURRY_AFTER or not messages or isinstance(messages[-1], Loaded):
+            return seconds
+        number = messages[-1].number
+        is_import = self._statements[number][1].code.startswith(("import ", "from "))
+        return seconds if is_import or number in self._finished else seconds / 10
+
+
+def _check_disk(faults: Sequence[Fault | None], connection: Connection) -> None:
+    """A full disk is our failure, even when the student's code is the first to meet it."""
+    folder = connection.child.scratch.parent
+    complained = any(fault and f"[Errno {errno.ENOSPC}]" in fault.message for fault in faults)
+    if complained and shutil.disk_usage(folder).free < 1 << 20:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))

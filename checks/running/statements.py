@@ -1,0 +1,127 @@
+"""Run a program's statements, each on its own, so that one failure costs nothing else.
+
+The child process imports this, so it keeps to Python 3.9 and the standard library.
+"""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import linecache
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+from lassocheck.checks.running.calling import Caller, fault
+
+PASSES = 4  # over statements that came before the names that they use
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_WORK = (ast.Call, ast.While, ast.For, ast.comprehension, ast.Pow)
+
+
+class Step(NamedTuple):
+    """A statement, numbered across the submission and its siblings."""
+
+    number: int
+    module: str  # empty for the submission itself
+    code: str
+    place: str
+    line: int
+    binds: tuple[str, ...]
+    careful: bool  # run it only if it plainly ends
+
+
+class Loader:
+    """Loads the submission, and is the import finder for its siblings."""
+
+    def __init__(
+        self, steps: Sequence[Step], siblings: Sequence[str], announce: Callable[[int], None]
+    ) -> None:
+        self.sources = _sources(steps)
+        self.caller = Caller(self.sources.__contains__)
+        self.faults: dict[int, dict[str, str]] = {}
+        self.announce = announce
+        self._steps = steps
+        self._running: list[int] = []
+        # What is loaded already, we or our libraries depend on.
+        self._siblings = {name for name in siblings if name.split(".")[0] not in sys.modules}
+
+    def load(self, name: str, file: str) -> ModuleType:
+        for place, lines in self.sources.items():
+            linecache.cache[place] = (0, None, lines, place)
+        sys.meta_path.insert(0, self)
+        module = ModuleType(name)
+        module.__file__ = str(Path.cwd() / Path(file).name)
+        module.__package__ = name.rpartition(".")[0]
+        sys.modules.setdefault(name, module)
+        self._run_all("", module)
+        return module
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        is_package = any(sibling.startswith(f"{name}.") for sibling in self._siblings)
+        if name not in self._siblings and not is_package:
+            return None
+        return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Ask for an ordinary module."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__file__ = str(Path(*module.__name__.split(".")).with_suffix(".py").absolute())
+        self._run_all(module.__name__, module)
+        if self._running:
+            self.announce(self._running[-1])
+
+    def _run_all(self, name: str, module: ModuleType) -> None:
+        waiting = [step for step in self._steps if step.module == name]
+        bound_by: dict[str, int] = {}
+        for _ in range(PASSES):
+            early = []
+            for step in waiting:
+                if any(bound_by.get(bound, -1) > step.number for bound in step.binds):
+                    continue
+                if self._run(step, module):
+                    bound_by.update(dict.fromkeys(step.binds, step.number))
+                elif self.faults[step.number]["message"].startswith("NameError"):
+                    early.append(step)
+            if len(early) == len(waiting):
+                return
+            waiting = early
+
+    def _run(self, step: Step, module: ModuleType) -> bool:
+        self.faults.pop(step.number, None)
+        self._running.append(step.number)
+        self.announce(step.number)
+        try:
+            if step.careful and not _plainly_ends(step.code):
+                reason = "was not run, because too many statements before it had to be stopped"
+                self.faults[step.number] = fault("timeout", reason)
+            else:
+                source = "\n" * (step.line - 1) + step.code
+                flags = __future__.annotations.compiler_flag
+                exec(compile(source, step.place, "exec", flags, dont_inherit=True), vars(module))
+        except BaseException as error:
+            self.faults[step.number] = self.caller.describe(error)
+        self._running.pop()
+        return step.number not in self.faults
+
+
+def _plainly_ends(code: str) -> bool:
+    return all(
+        isinstance(top, _DEFINITIONS) or not any(isinstance(node, _WORK) for node in ast.walk(top))
+        for top in ast.parse(code).body
+    )
+
+
+def _sources(steps: Sequence[Step]) -> dict[str, list[str]]:
+    """The lines of each place, blank where nothing is run."""
+    sources: dict[str, list[str]] = {}
+    for step in steps:
+        lines = sources.setdefault(step.place, [])
+        own = [f"{line}\n" for line in step.code.rstrip("\n").split("\n")]
+        lines.extend(["\n"] * (step.line - 1 - len(lines)))
+        lines[step.line - 1 : step.line - 1 + len(own)] = own
+    return sources
