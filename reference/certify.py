@@ -28,20 +28,22 @@ def best_lasso_gap(X: Array, y: Array, beta: Array, alpha: float) -> float:
         return gap
     unit = UnitProblem.of(X, y)
     repaired = _repaired_gap(unit.X, unit.y, beta / unit.units, unit.thresholds(alpha))
-    # No β has a smaller RSS than least squares, or a penalty below 0.
-    unpenalised = lasso_gap(unit.X, unit.y, beta / unit.units, 0) * unit.y_length**2
-    return min(gap, repaired * unit.y_length**2, unpenalised + alpha * float(np.abs(beta).sum()))
+    return min(gap, repaired * unit.y_length**2)
 
 
 def _repaired_gap(X: Array, y: Array, beta: Array, thresholds: Array) -> float:
-    """The gap at a dual point θ that is nudged onto its constraints before it is scaled."""
-    residual = y - X @ beta
-    pull = X.T @ residual
+    """The gap at a dual point θ close to the residual: ‖θ − r‖² + α‖β‖₁ − 2βᵀXᵀθ.
+
+    Only the part of r that the columns can explain affects Xᵀθ. That part alone is nudged onto
+    the constraints that should be tight, and then scaled until all of them hold.
+    """
+    explained = X @ np.linalg.lstsq(X, y - X @ beta)[0]
+    pull = X.T @ explained
     tight = (beta != 0) | (np.abs(pull) > thresholds)
     excess = pull - thresholds * np.sign(np.where(beta != 0, beta, pull))
-    nudge = np.linalg.lstsq(X[:, tight].T, excess[tight])[0]
-    pull -= X.T @ nudge
+    nudged = explained - np.linalg.lstsq(X[:, tight].T, excess[tight])[0]
+    pull = X.T @ nudged
     over = np.abs(pull) > thresholds
     scale = np.min(thresholds[over] / np.abs(pull[over]), initial=1.0)
-    distance = scale * (residual - nudge) - residual
+    distance = scale * nudged - explained
     return float(distance @ distance + 2 * (thresholds @ np.abs(beta) - scale * pull @ beta))

@@ -75,4 +75,4 @@ class UnitProblem:
     def thresholds(self, alpha: float) -> Array:
         """The lasso's α/2, for each column. Past 1 a column never enters, so 2 will do."""
         scale = self.column_lengths * self.y_length
-        return np.clip(alpha / 2, 0, 2 * scale) / scale
+        return np.asarray(np.minimum(alpha / 2, 2 * scale) / scale)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lassocheck.reference.certify import certified
-from lassocheck.reference.inputs import UnitProblem, as_data, as_penalty
+from lassocheck.reference.inputs import UnitProblem, as_data, as_numbers, as_penalty
 from lassocheck.reference.objectives import Array, ridge_gap
 
 
@@ -26,6 +26,13 @@ def ridge(X: ArrayLike, y: ArrayLike, alpha: float) -> Array:
     beta = np.zeros(X.shape[1])
     beta[columns] = Vt.T @ (d / (d**2 + alpha) * (U.T @ y))
     return certified(beta, ridge_gap(X, y, beta, alpha), y)
+
+
+def ridge_path(X: ArrayLike, y: ArrayLike, alphas: ArrayLike) -> Array:
+    """One row for each α, in the order given."""
+    X, y = as_data(X, y)
+    rows = [ridge(X, y, alpha) for alpha in as_numbers("alphas", alphas, 1)]
+    return np.reshape(rows, (len(rows), X.shape[1]))
 
 
 def least_squares(X: ArrayLike, y: ArrayLike) -> Array:

@@ -1,4 +1,4 @@
-"""Ground truth from cvxpy, polished and certified. It shares no algorithm with our solvers."""
+"""Ground truth from cvxpy, polished and certified. It uses no coordinate descent."""
 
 import warnings
 from typing import Any
@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 from lassocheck.reference.certify import ROUNDING, best_lasso_gap, certified
 from lassocheck.reference.inputs import UnitProblem, as_data, as_penalty
 from lassocheck.reference.objectives import Array, NotCertified, ridge_gap
+from lassocheck.reference.support import solve_on_support
 
-# cvxpy's gap, about 1e-8 on a unit problem, puts each xⱼᵀr within 1e-4. A column further than
-# this from its threshold is surely outside the support.
-NEAR_THRESHOLD = 1e-2
+# An interior-point method gives no exact zeros. On a unit problem, less than this stands for one.
+NEGLIGIBLE = 1e-6
+# Only rounding can keep the polish going this long; the certificate then decides.
+MAX_ENTRIES_PER_COLUMN = 10
 
 
 def lasso_truth(X: ArrayLike, y: ArrayLike, alpha: float) -> Array:
@@ -21,13 +23,11 @@ def lasso_truth(X: ArrayLike, y: ArrayLike, alpha: float) -> Array:
 
     X, y = as_data(X, y)
     alpha = as_penalty(alpha)
-    if alpha == 0:
-        return ridge_truth(X, y, 0.0)
     unit = UnitProblem.of(X, y)
     thresholds = unit.thresholds(alpha)
     b = cp.Variable(X.shape[1])
     rough = _minimise(cp.sum_squares(unit.y - unit.X @ b) + 2 * thresholds @ cp.abs(b), b)
-    beta = _polish(unit.X, unit.y, thresholds, rough) * unit.units
+    beta = _polish(unit, thresholds, rough) * unit.units
     return certified(beta, best_lasso_gap(X, y, beta, alpha), y)
 
 
@@ -62,24 +62,16 @@ def _minimise(objective: Any, variable: Any) -> Array:
     return np.asarray(variable.value)
 
 
-def _polish(X: Array, y: Array, thresholds: Array, rough: Array) -> Array:
-    """The exact solution among the columns, with their signs, that cvxpy left near a threshold.
-
-    The dual asks for the point nearest to y under linear constraints. Lawson and Hanson's
-    least-distance method turns that into non-negative least squares, which gives exact zeros
-    and copes with dependent columns. Its multipliers are the sizes of the coefficients.
-    """
-    from scipy.optimize import nnls
-
-    pull = X.T @ (y - X @ rough)
-    side, column = np.nonzero(np.array([pull, -pull]) > thresholds - NEAR_THRESHOLD)
-    beta = np.zeros(X.shape[1])
-    if len(column) == 0:
-        return beta
-    signs = 1 - 2 * side
-    signed = X[:, column] * signs
-    excess = signed.T @ y - thresholds[column]
-    target = np.append(np.zeros(len(y)), 1.0)
-    weights = nnls(np.vstack([signed, excess]), target, maxiter=100 * len(column))[0]
-    np.add.at(beta, column, signs * weights / (1 - excess @ weights))
-    return np.where(np.abs(beta) > ROUNDING, beta, 0.0)
+def _polish(unit: UnitProblem, thresholds: Array, rough: Array) -> Array:
+    """Solve exactly on cvxpy's support. A column that it left out by a hair is then let in."""
+    gram = unit.X.T @ unit.X
+    beta = np.where(np.abs(rough) > NEGLIGIBLE, rough, 0.0)
+    for _ in range(MAX_ENTRIES_PER_COLUMN * len(beta)):
+        beta = solve_on_support(unit, gram, thresholds, beta)
+        pull = unit.X.T @ (unit.y - unit.X @ beta)
+        excess = np.where(beta == 0, np.abs(pull) - thresholds, 0.0)
+        worst = excess.argmax()
+        if excess[worst] <= ROUNDING:
+            break
+        beta[worst] = np.copysign(excess[worst], pull[worst])
+    return beta
