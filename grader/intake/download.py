@@ -1,0 +1,166 @@
+"""Turn the paths that the user named into one list of students."""
+
+import io
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lassocheck.checks.errors import Refusal, Unreadable
+from lassocheck.grader.intake import names
+from lassocheck.grader.intake.entry import Entry
+from lassocheck.grader.intake.files import (
+    MAX_DOWNLOAD_ENTRIES,
+    MAX_STUDENT_BYTES,
+    File,
+    as_text,
+    disk_file,
+    list_folder,
+    list_zip,
+    without_clutter,
+    without_outputs,
+)
+from lassocheck.grader.intake.gradescope import find_gradescope
+from lassocheck.grader.intake.identify import assign_ids, latest_attempts
+from lassocheck.grader.intake.nbgrader import find_nbgrader
+from lassocheck.grader.intake.plain import find_plain, importable
+from lassocheck.grader.intake.systems import find_blackboard, find_canvas, find_moodle
+from lassocheck.grader.submission import Layout
+
+
+@dataclass
+class Download:
+    entries: list[Entry] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)  # files that belong to nobody
+
+    @property
+    def layout(self) -> Layout:
+        counts = Counter(entry.identity.layout for entry in self.entries)
+        return counts.most_common(1)[0][0] if counts else "plain"
+
+    def extend(self, other: "Download") -> None:
+        self.entries += other.entries
+        self.ignored += other.ignored
+
+
+@contextmanager
+def find_submissions(paths: Sequence[Path], skip: Sequence[Path] = ()) -> Iterator[Download]:
+    """Entries can be read inside the `with` block, by any thread of this process."""
+    skipped = {path.resolve() for path in skip}
+    chosen = _distinct(paths, skipped)
+    download = Download()
+    single_files = defaultdict(list)
+    with ExitStack() as open_zips:
+        for path in chosen:
+            if path.is_dir():
+                download.extend(_from_folder(path, skipped))
+            elif found := _from_class_zip(path, open_zips, alone=len(chosen) == 1):
+                download.extend(found)
+            else:
+                single_files[path.parent].append(path)
+        for folder, files in single_files.items():
+            download.extend(_from_single_files(folder, files))
+        if not download.entries:
+            seen = f" Ignored: {', '.join(download.ignored[:5])}." if download.ignored else ""
+            where = ", ".join(map(str, paths[:3]))
+            raise Refusal(f"No submissions (.ipynb, .py or .zip) were found in {where}.{seen}")
+        download.entries = latest_attempts(download.entries)
+        assign_ids(download.entries)
+        download.entries.sort(key=lambda entry: entry.identity.student)
+        download.ignored.sort()
+        yield download
+
+
+def _distinct(paths: Sequence[Path], skipped: set[Path]) -> list[Path]:
+    """Sorted, and without those that another path already covers."""
+    for path in paths:
+        if not path.exists():
+            raise Refusal(f"{path} does not exist.")
+    # A link to a file keeps its own name, which may be the student's.
+    full = {p.resolve() if p.is_dir() else p.parent.resolve() / p.name for p in paths} - skipped
+    return sorted(path for path in full if full.isdisjoint(path.parents))
+
+
+def _from_folder(folder: Path, skipped: set[Path]) -> Download:
+    files = list(list_folder(folder, skipped))
+    if names.parse_moodle(folder.name):
+        files = [file.at(as_text(folder.name), *file.parts) for file in files]
+    return _or_inner_download(_recognise(files, folder), folder)
+
+
+def _from_class_zip(path: Path, open_zips: ExitStack, alone: bool) -> Download | None:
+    """None unless this is a zip of a class, as opposed to one student's."""
+    if not names.is_zip(path.name) or (not alone and names.course_owner((path.name,))):
+        return None
+    with ExitStack() as trial:
+        try:
+            files = list_zip(trial.enter_context(path.open("rb")), path.name, MAX_DOWNLOAD_ENTRIES)
+        except Unreadable:
+            if alone:
+                raise
+            return None
+        found = _or_inner_download(_recognise(files, path), path)
+        if not _is_class(found):
+            return None
+        open_zips.push(trial.pop_all())
+        return found
+
+
+def _is_class(found: Download) -> bool:
+    return found.layout != "plain" or len({e.identity.student for e in found.entries}) > 1
+
+
+def _or_inner_download(found: Download, source: Path) -> Download:
+    """Look inside a zip that stands alone, as when a folder holds just the download."""
+    files = [file for entry in found.entries[:2] for file in entry.files if file.name]
+    if found.layout != "plain" or len(files) != 1 or not names.is_zip(files[0].name):
+        return found
+    try:
+        stream = io.BytesIO(files[0].read(MAX_STUDENT_BYTES))
+        members = list_zip(stream, files[0].name, MAX_DOWNLOAD_ENTRIES)
+    except Unreadable:
+        return found  # its entry gives the reason
+    inner = _recognise(members, source / files[0].name)
+    return Download(inner.entries, found.ignored + inner.ignored) if _is_class(inner) else found
+
+
+def _from_single_files(folder: Path, paths: list[Path]) -> Download:
+    found = _recognise([disk_file(path.resolve(), (as_text(path.name),)) for path in paths], folder)
+    # A student who is regraded alone keeps the helpers that the whole folder would offer.
+    modules = importable(disk_file(path, (as_text(path.name),)) for path in folder.glob("*.py"))
+    for entry in found.entries:
+        if entry.identity.layout == "plain":
+            entry.modules = modules
+    return found
+
+
+def _recognise(files: list[File], source: Path) -> Download:
+    files, ignored = without_outputs(without_clutter(files))
+    course = (
+        find_moodle(files)
+        or find_blackboard(files)
+        or find_gradescope(files)
+        or find_nbgrader(files, tuple(map(as_text, source.parts)))
+        or find_canvas(files)
+    )
+    if course:
+        added, strays = _added_by_hand(course.rest)
+        entries = course.entries + added
+    else:
+        entries, strays = find_plain(files)
+    for entry in entries:
+        entry.source = as_text(str(source))
+    return Download(entries, [f"{as_text(source.name)}/{path}" for path in ignored + strays])
+
+
+def _added_by_hand(files: list[File]) -> tuple[list[Entry], list[str]]:
+    """Code in a course system's download that the system did not name, such as emailed work."""
+    entries, ignored = [], []
+    for file in files:
+        if names.may_hold_code(file.name):
+            entries += find_plain([file.at(file.name)])[0]
+            entries[-1].review += (f"{file.path} is not named as the rest of the download is.",)
+        elif file.name:
+            ignored.append(file.path)
+    return entries, ignored

@@ -1,0 +1,147 @@
+"""One student's files, read only when they are needed."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.loading.limits import MAX_FILE_BYTES
+from lassocheck.grader.intake import names
+from lassocheck.grader.intake.files import (
+    MAX_STUDENT_BYTES,
+    MAX_STUDENT_ENTRIES,
+    MAX_ZIP_DEPTH,
+    MB,
+    File,
+    list_zip,
+    without_clutter,
+)
+from lassocheck.grader.submission import Identity, Submission
+
+MAX_CODE_FILES = 500
+
+_IMPORT = re.compile(rb"(?:import|from|%run) +(\w+(?:(?: as \w+)?, *\w+){0,20})")
+
+
+@dataclass(slots=True)
+class Entry:
+    identity: Identity
+    files: list[File]  # by their paths within the student's work
+    notes: tuple[str, ...] = ()
+    review: tuple[str, ...] = ()
+    modules: Mapping[str, File] = field(default_factory=dict)  # beside it, by importable name
+    source: str = ""  # the folder or zip that it was found in
+    account: str = ""  # entries that share one are attempts by the same person
+    attempt: float = 0  # the greatest is the latest; 0 if unknown
+
+    def read(self) -> Submission:
+        reader = _Reader()
+        try:
+            reader.add(self.files)
+        except Unreadable as error:
+            return Submission(identity=self.identity, unreadable=str(error), review=self.review)
+        if not reader.code:
+            reason = " ".join(reader.problems[:3]) or _no_code(reader.others)
+            return Submission(identity=self.identity, unreadable=reason, review=self.review)
+        borrowed = list(self._borrow_modules(reader))
+        return Submission(
+            identity=self.identity,
+            files=reader.code,
+            notes=self.notes,
+            review=(*self.review, *reader.problems[:3], *borrowed),
+        )
+
+    def _borrow_modules(self, reader: "_Reader") -> Iterator[str]:
+        """Add the neighbours that the code imports. Yields a doubt if one may be a classmate's."""
+        unscanned = list(reader.code.values()) if self.modules else []
+        while unscanned:
+            for module in sorted(imported_names(unscanned.pop()) & self.modules.keys()):
+                path = f"{module}.py"
+                if path in reader.code:
+                    continue
+                try:
+                    reader.code[path] = self.modules[module].read(MAX_FILE_BYTES)
+                except Unreadable as error:
+                    yield str(error)
+                    continue
+                # Only shared helpers are followed further, so nobody can pull in the whole class.
+                if names.is_helper(module):
+                    unscanned.append(reader.code[path])
+                else:
+                    yield f"It imports {path} from the same folder, which may be another's work."
+                if len(reader.code) > MAX_CODE_FILES:
+                    return
+
+
+def imported_names(source: bytes) -> set[str]:
+    """A generous guess that works alike on scripts and on a notebook's JSON."""
+    return {
+        name.decode("ascii")
+        for found in _IMPORT.findall(source)
+        for name in re.findall(rb"\w+", found)
+    }
+
+
+class _Reader:
+    """Collects one student's code, through nested zips, within one budget."""
+
+    def __init__(self) -> None:
+        self.code: dict[str, bytes] = {}
+        self.others: list[str] = []
+        self.problems: list[str] = []
+        self.bytes = 0
+        self.entries = 0
+
+    def add(self, files: Iterable[File], depth: int = 0) -> None:
+        for file in files:
+            if names.may_hold_code(file.name) or (file.problem and not file.name):
+                self._add_file(file, depth)
+            elif file.name:
+                self.others.append(file.path)
+            self._check_budget()
+
+    def _add_file(self, file: File, depth: int) -> None:
+        try:
+            if names.is_zip(file.name):
+                members = self._unzip(file, depth)
+            else:
+                self._keep(file, file.read(MAX_FILE_BYTES))
+                return
+        except Unreadable as error:
+            self.problems.append(str(error))
+            return
+        self.add(members, depth + 1)
+
+    def _unzip(self, file: File, depth: int) -> list[File]:
+        if depth >= MAX_ZIP_DEPTH:
+            raise Unreadable(f"{file.path} is nested more than {MAX_ZIP_DEPTH} zips deep.")
+        data = file.read(MAX_STUDENT_BYTES)
+        self.bytes += len(data)
+        members = list_zip(io.BytesIO(data), file.path, MAX_STUDENT_ENTRIES)
+        self.entries += len(members)
+        members = without_clutter(members)
+        if len({names.course_owner(member.parts) for member in members} - {None}) > 3:
+            raise Unreadable(f"{file.path} is a whole class's download. Name it as a PATH.")
+        return [member.at(*file.parts[:-1], *member.parts) for member in members]
+
+    def _keep(self, file: File, data: bytes) -> None:
+        self.bytes += len(data)
+        path = "/".join((*file.parts[:-1], names.code_name(file.name) or file.name))
+        if self.code.setdefault(path, data) != data:
+            raise Unreadable(f"Two different files are named {path}; the first was used.")
+
+    def _check_budget(self) -> None:
+        if self.bytes > MAX_STUDENT_BYTES:
+            raise Unreadable(f"It unpacks to more than the limit of {MAX_STUDENT_BYTES // MB} MB.")
+        if self.entries > MAX_STUDENT_ENTRIES:
+            raise Unreadable(f"It holds more than the limit of {MAX_STUDENT_ENTRIES:,} files.")
+        if len(self.code) + len(self.problems) > MAX_CODE_FILES:
+            raise Unreadable(f"It holds more than the limit of {MAX_CODE_FILES} code files.")
+
+
+def _no_code(others: list[str]) -> str:
+    if not others:
+        return "No files were handed in."
+    more = f" and {len(others) - 3} more" if len(others) > 3 else ""
+    return f"There is no notebook or .py file, only {', '.join(others[:3])}{more}."

@@ -1,0 +1,108 @@
+"""Gradescope's export: a folder for each submission, and one file that says whose it is."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+import msgspec
+
+from lassocheck.checks.errors import Refusal
+from lassocheck.grader.intake.entry import Entry
+from lassocheck.grader.intake.files import DAMAGE, MB, File
+from lassocheck.grader.intake.systems import Found, attempt_at
+from lassocheck.grader.submission import Identity
+
+METADATA = "submission_metadata.yml"
+MAX_METADATA_BYTES = 1024 * MB
+MAX_USED_BYTES = 16 * MB
+
+
+class _Submitter(msgspec.Struct, rename=lambda name: f":{name}"):
+    name: str = ""
+    sid: str = ""
+    email: str = ""
+
+
+class _Record(msgspec.Struct, rename=lambda name: f":{name}"):
+    submitters: list[_Submitter] = []
+    created_at: str | dict[str, object] = ""
+
+
+def find_gradescope(files: list[File]) -> Found | None:
+    candidates = [file for file in files if file.name == METADATA and len(file.parts) <= 3]
+    if not candidates:
+        return None
+    metadata = min(candidates, key=lambda file: len(file.parts))
+    top = metadata.parts[:-1]
+    owned = defaultdict(list)
+    for file in files:
+        if file.parts[: len(top)] == top and file is not metadata:
+            owned[file.parts[len(top)]].append(file)
+    if not any(name.removeprefix("submission_")[:1].isdigit() for name in owned):
+        return None  # one student's own copy of the file
+    records = {key: record for key, record in _read(metadata).items() if record.submitters}
+    entries = [
+        _entry(key, record, submitter, [_within(file, len(top)) for file in owned[key]])
+        for key, record in records.items()
+        for submitter in record.submitters
+    ]
+    claimed = {id(file) for key in records for file in owned[key]} | {id(metadata)}
+    return Found(entries, [file for file in files if id(file) not in claimed])
+
+
+def _within(file: File, depth: int) -> File:
+    return file.at(*file.parts[depth + 1 :] or file.parts[depth:])
+
+
+def _entry(key: str, record: _Record, submitter: _Submitter, files: list[File]) -> Entry:
+    ids = {"sid": submitter.sid, "email": submitter.email}
+    identity = Identity(
+        student=submitter.sid or submitter.email or submitter.name or key,
+        name=submitter.name,
+        layout="gradescope",
+        ids={kind: value for kind, value in ids.items() if value},
+        submitted=_time(record.created_at),
+        origin=key,
+    )
+    size = len(record.submitters)
+    notes = (f"Handed in by a group of {size}.",) if size > 1 else ()
+    attempt = attempt_at(identity.submitted)
+    return Entry(identity, files, notes, account=submitter.email, attempt=attempt)
+
+
+def _time(value: str | dict[str, object]) -> datetime | None:
+    # Rails writes either a plain time or an object that holds one.
+    text = value if isinstance(value, str) else str(value.get("utc"))
+    try:
+        return datetime.fromisoformat(text.replace(" Z", "Z").replace(" -", "-").replace(" +", "+"))
+    except ValueError:
+        return None
+
+
+def _read(metadata: File) -> dict[str, _Record]:
+    import yaml
+
+    try:
+        if metadata.problem or metadata.size > MAX_METADATA_BYTES:
+            raise ValueError(metadata.problem or "it is too large")
+        with metadata.open() as stream:
+            text = b"".join(_used_lines(iter(lambda: stream.readline(MB), b"")))
+        # The base loader builds only text, so an id keeps its leading zeros.
+        return msgspec.convert(yaml.load(text, yaml.BaseLoader), dict[str, _Record])
+    except (*DAMAGE, yaml.YAMLError, msgspec.ValidationError) as error:
+        raise Refusal(f"{metadata.path} cannot be read ({error}). Export it again.") from error
+
+
+def _used_lines(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """Leave out the autograder's results and the history, which are nearly all of the file."""
+    used, size = True, 0
+    for line in lines:
+        if line.startswith(b"  :"):
+            used = line.startswith((b"  :submitters:", b"  :created_at:"))
+        elif line[:1].strip():
+            used = True
+        if used:
+            size += len(line)
+            if size > MAX_USED_BYTES:
+                raise ValueError("it is too large")
+            yield line

@@ -1,0 +1,81 @@
+"""Keep each person's latest attempt, and give everyone an id of their own."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import PurePath
+
+from msgspec.structs import replace
+
+from lassocheck.grader.intake import names
+from lassocheck.grader.intake.entry import Entry
+from lassocheck.grader.intake.systems import earlier_attempts
+
+
+def latest_attempts(entries: list[Entry]) -> list[Entry]:
+    kept = []
+    for attempts in _grouped(entries, lambda entry: (entry.identity.layout, entry.account)):
+        if len(attempts) > 1 and all(entry.account and entry.attempt for entry in attempts):
+            kept.append(_latest(attempts))
+        else:
+            kept += attempts
+    return kept
+
+
+def _latest(attempts: list[Entry]) -> Entry:
+    newest = max(entry.attempt for entry in attempts)
+    entry = max(attempts, key=lambda entry: (_has_code(entry), entry.attempt, entry.source))
+    if entry.attempt < newest:
+        entry.review += ("The latest attempt has no code, so an earlier one was graded.",)
+    entry.notes += earlier_attempts(len({e.attempt for e in attempts if e.attempt < entry.attempt}))
+    return entry
+
+
+def _has_code(entry: Entry) -> bool:
+    return any(names.may_hold_code(file.name) for file in entry.files)
+
+
+def assign_ids(entries: list[Entry]) -> None:
+    """Make every id safe as a folder name, and unique even where case is ignored."""
+    for entry in entries:
+        # "~" is kept for namesakes, so that their new ids cannot meet anyone else's.
+        student = names.safe_id(entry.identity.student).replace("~", "-")
+        entry.identity = replace(entry.identity, student=student)
+    for namesakes in _grouped(entries, lambda entry: entry.identity.student.casefold()):
+        if len(namesakes) > 1:
+            _tell_apart(namesakes)
+
+
+def _tell_apart(namesakes: list[Entry]) -> None:
+    namesakes.sort(key=lambda entry: (entry.source, entry.identity.origin))
+    for entry, tag in zip(namesakes, _tags(namesakes), strict=True):
+        other = namesakes[1] if entry is namesakes[0] else namesakes[0]
+        place = f"{PurePath(other.source).name}/{other.identity.origin}"
+        entry.review += (f"Another submission has the same name: {place}. Both were kept.",)
+        entry.identity = replace(entry.identity, student=f"{entry.identity.student}~{tag}")
+
+
+def _tags(namesakes: list[Entry]) -> list[str]:
+    """The most readable tags that differ. Each comes from its own entry alone, where it can."""
+    choices: list[Callable[[Entry], str]] = [
+        lambda entry: names.split_extension(entry.identity.origin)[1][1:] or "folder",
+        lambda entry: PurePath(entry.source).name,
+        lambda entry: _digest(f"{entry.identity.origin}/{entry.account}"),
+        lambda entry: _digest(f"{entry.source}/{entry.identity.origin}"),
+    ]
+    for choice in choices:
+        tags = [names.safe_id(choice(entry)) for entry in namesakes]
+        if len({tag.casefold() for tag in tags}) == len(tags):
+            return tags
+    return [str(number) for number, _ in enumerate(namesakes, 1)]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8")).hexdigest()[:6]
+
+
+def _grouped(entries: list[Entry], key: Callable[[Entry], Hashable]) -> Iterable[list[Entry]]:
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[key(entry)].append(entry)
+    return groups.values()

@@ -1,0 +1,138 @@
+"""What a file's name says: its kind, its owner, and which attempt it belongs to."""
+
+import re
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from pathvalidate import sanitize_filename
+
+MAX_ID_BYTES = 120
+
+_CODE = re.compile(r"(.+?)\.(ipynb|py)(?:\.txt|\.json)?", re.I | re.S)
+_CANVAS = re.compile(
+    r"(?:(?P<name>\w*?)_)??(?P<late>LATE_)?"
+    r"(?:anon_(?P<anonymous>[A-Za-z0-9]{5})|(?P<user>[0-9]{1,20}))_"
+    r"(?:(?P<attachment>[0-9]{1,20})_(?P<file>.+)|(?P<page>(?:text|link)\.html))",
+    re.S,
+)
+_MOODLE = re.compile(
+    r"(?P<name>.*?)(?:_(?P<participant>[0-9]{1,20}))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?",
+    re.S,
+)
+_BLACKBOARD = re.compile(
+    r"(?P<owner>.+?_.+?)_(?:attempt|poging|versuch|intento|tentative|tentativa|tentativo)_"
+    r"(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|\.txt)",
+    re.I | re.S,
+)
+_COPY_SUFFIXES = re.compile(r"(?:-[0-9]{1,2}| ?\([0-9]{1,2}\)){1,4}\Z")
+_NUMBERED_PART = re.compile(r"(?:part|problem|question|task|exercise|\bq)\Z", re.I)
+_HELPER = re.compile(r"(?:\w+_)?(?:utils?|utilities|helpers?|common|tools|config|data)", re.I)
+_LONGEST_NAME = 500  # twice what a file system allows; it bounds the patterns' work
+
+
+class CanvasName(NamedTuple):
+    name: str
+    user: str
+    anonymous: bool
+    late: bool
+    attachment: int  # 0 for a text entry or a link
+    file: str
+
+
+class MoodleName(NamedTuple):
+    name: str
+    participant: str
+    file: str  # empty for a folder
+
+
+class BlackboardName(NamedTuple):
+    owner: str  # "<assignment>_<username>"; either may hold underscores
+    time: datetime
+    file: str  # empty for the receipt
+
+
+def parse_canvas(text: str) -> CanvasName | None:
+    if not (match := _match(_CANVAS, text)):
+        return None
+    name, late = match["name"] or "", bool(match["late"])
+    if not (name or match["anonymous"] or match["name"] == ""):
+        return None
+    return CanvasName(
+        name,
+        match["user"] or match["anonymous"],
+        bool(match["anonymous"]),
+        late,
+        int(match["attachment"] or 0),
+        match["file"] or match["page"],
+    )
+
+
+def parse_moodle(text: str) -> MoodleName | None:
+    if not (match := _match(_MOODLE, text)):
+        return None
+    return MoodleName(match["name"], match["participant"] or "", match["file"] or "")
+
+
+def parse_blackboard(text: str) -> BlackboardName | None:
+    if "_" not in text or not (match := _match(_BLACKBOARD, text)):
+        return None
+    try:
+        time = datetime.strptime(match["time"], "%Y-%m-%d-%H-%M-%S")
+    except ValueError:
+        return None
+    return BlackboardName(match["owner"], time, match["file"] or "")
+
+
+def _match(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    return pattern.fullmatch(text) if len(text) <= _LONGEST_NAME else None
+
+
+def code_name(name: str) -> str | None:
+    """A notebook's or script's proper name: "A.IPYNB.txt" gives "A.ipynb". Else None."""
+    match = _match(_CODE, name)
+    return f"{match[1]}.{match[2].lower()}" if match else None
+
+
+def is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def may_hold_code(name: str) -> bool:
+    return is_zip(name) or code_name(name) is not None
+
+
+def split_extension(name: str) -> tuple[str, str]:
+    name = code_name(name) or name
+    extension = ".tar.gz" if name.lower().endswith(".tar.gz") else PurePosixPath(name).suffix
+    return name[: len(name) - len(extension)], extension.lower()
+
+
+def first_upload_name(name: str) -> str:
+    """Undo the "-1" that Canvas, and the " (1)" that a browser, adds to a repeated name."""
+    stem, extension = split_extension(name)
+    bare = _COPY_SUFFIXES.sub("", stem)
+    return (stem if not bare or _NUMBERED_PART.search(bare) else bare) + extension
+
+
+def safe_id(text: str) -> str:
+    """A folder name that every system accepts, as near to the text as it can be."""
+    visible = "".join(c if c.isprintable() else "_" for c in text).lstrip(". ")
+    short = visible.encode("utf-8")[:MAX_ID_BYTES].decode("utf-8", "ignore").rstrip(". ")
+    return sanitize_filename(short, replacement_text="_") or "unnamed"
+
+
+def is_helper(stem: str) -> bool:
+    """Whether this is a usual name for a shared module, and so not a student's."""
+    return _HELPER.fullmatch(stem) is not None
+
+
+def course_owner(parts: tuple[str, ...]) -> str | None:
+    """Whose file this is, if a course system named it."""
+    for part in parts:
+        if moodle := parse_moodle(part):
+            return moodle.name + moodle.participant
+        if blackboard := parse_blackboard(part):
+            return blackboard.owner
+    canvas = parse_canvas(parts[-1])
+    return canvas.name if canvas and may_hold_code(canvas.file) else None

@@ -1,0 +1,151 @@
+"""Canvas, Moodle and Blackboard, which write each file's owner into its name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Generic, NamedTuple, TypeVar
+
+from lassocheck.checks.errors import Unreadable
+from lassocheck.grader.intake import names
+from lassocheck.grader.intake.entry import Entry
+from lassocheck.grader.intake.files import MB, File
+from lassocheck.grader.submission import Identity
+
+Name = TypeVar("Name", names.CanvasName, names.MoodleName, names.BlackboardName)
+
+
+class Found(NamedTuple):
+    entries: list[Entry]
+    rest: list[File]  # what the layout does not explain
+
+
+class Upload(NamedTuple, Generic[Name]):
+    label: Name
+    origin: str  # the name that the system gave
+    file: File  # under the name that the student gave
+
+
+def _uploads(
+    files: list[File], parse: Callable[[str], Name | None]
+) -> tuple[list[Upload[Name]], list[File]]:
+    uploads, rest = [], []
+    for file in files:
+        for depth, part in enumerate(file.parts):
+            if label := parse(part):
+                # A folder with such a name is Moodle's own, or a student's zip, unpacked.
+                inner = file.parts[depth + 1 :] or (label.file.lstrip("."),)
+                uploads.append(Upload(label, part, file.at(*inner)))
+                break
+        else:
+            rest.append(file)
+    return uploads, rest
+
+
+def find_canvas(files: list[File]) -> Found | None:
+    uploads, rest = _uploads(files, names.parse_canvas)
+    if not _is_canvas(uploads, rest):
+        return None
+    by_user = defaultdict(list)
+    for upload in uploads:
+        by_user[upload.label.user].append(upload)
+    return Found([_canvas_entry(own) for own in by_user.values()], rest)
+
+
+def _is_canvas(uploads: list[Upload[names.CanvasName]], rest: list[File]) -> bool:
+    """Names such as hw_2_2031_alice.py fit the pattern too, and must not be merged."""
+    labels = {upload.label for upload in uploads}
+    users = {label.user for label in labels}
+    attachments = {(label.attachment, label.file) for label in labels if label.attachment}
+    code = {
+        names.first_upload_name(up.file.name) for up in uploads if names.code_name(up.file.name)
+    }
+    return (
+        len(labels) >= max(1, sum(names.may_hold_code(file.name) for file in rest))
+        and len({(label.user, label.name) for label in labels}) == len(users)
+        and len({number for number, _ in attachments}) == len(attachments)
+        # Canvas's own ids are never this short, unless the whole class shows otherwise.
+        and (len(users) > 1 or len(code) <= 1 or all(len(user) > 2 for user in users))
+    )
+
+
+def _canvas_entry(uploads: list[Upload[names.CanvasName]]) -> Entry:
+    uploads.sort(key=lambda upload: upload.label.attachment)
+    latest: dict[str, File] = {}
+    superseded = []
+    for upload in uploads:
+        file = upload.file.at(*upload.file.parts[:-1], names.first_upload_name(upload.file.name))
+        if file.path in latest and names.may_hold_code(file.name):
+            superseded.append(file.path)
+        latest[file.path] = file
+    label, origin, _ = max(
+        uploads, key=lambda up: (names.may_hold_code(up.file.name), up.label.attachment)
+    )
+    identity = Identity(
+        student=f"{'anon' if label.anonymous else label.name}_{label.user}",
+        name=label.name,
+        layout="canvas",
+        ids={} if label.anonymous else {"canvas": label.user},
+        marked_late=label.late,
+        origin=origin,
+    )
+    notes = earlier_attempts(len(superseded))
+    return Entry(
+        identity, list(latest.values()), notes, account=identity.student, attempt=label.attachment
+    )
+
+
+def find_moodle(files: list[File]) -> Found | None:
+    uploads, rest = _uploads(files, names.parse_moodle)
+    entries: dict[tuple[str, str], Entry] = {}
+    for (name, participant, _), origin, file in uploads:
+        identity = Identity(
+            student=f"{name}_{participant}" if participant else name,
+            name=name,
+            layout="moodle",
+            ids={"moodle": participant} if participant else {},
+            origin=origin,
+        )
+        entries.setdefault((name, participant), Entry(identity, [])).files.append(file)
+    return Found(list(entries.values()), rest) if entries else None
+
+
+def find_blackboard(files: list[File]) -> Found | None:
+    uploads, rest = _uploads(files, names.parse_blackboard)
+    attempts = defaultdict(list)
+    for upload in uploads:
+        attempts[upload.label.owner, upload.label.time].append(upload)
+    return Found([_blackboard_entry(own) for own in attempts.values()], rest) if uploads else None
+
+
+def _blackboard_entry(uploads: list[Upload[names.BlackboardName]]) -> Entry:
+    label, origin, _ = uploads[0]
+    name, username = "", label.owner.rpartition("_")[2]
+    # Only the receipt tells where a username with an underscore starts.
+    for receipt in (upload.file for upload in uploads if not upload.label.file):
+        with suppress(Unreadable):
+            heading = receipt.read(MB)[:500].decode("utf-8", "replace")
+            match = re.match(r"[^:\n]+: *(.*) \((.+)\)\s*$", heading, re.M)
+            if match and label.owner.endswith(f"_{match[2]}"):
+                name, username = match.groups()
+    identity = Identity(
+        student=username,
+        name=name,
+        layout="blackboard",
+        ids={"username": username},
+        submitted=label.time,
+        origin=origin,
+    )
+    files = [upload.file for upload in uploads if upload.label.file]
+    return Entry(identity, files, account=label.owner, attempt=attempt_at(label.time))
+
+
+def earlier_attempts(count: int) -> tuple[str, ...]:
+    if not count:
+        return ()
+    return (f"{count} earlier {'attempt was' if count == 1 else 'attempts were'} ignored.",)
+
+
+def attempt_at(time: datetime | None) -> float:
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else 0
