@@ -1,1 +1,59 @@
-"""Confine student code."""
+"""Confine student code. docs/sandbox.md states what each kind of isolation promises."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from lassocheck.checks.errors import Refusal
+
+if TYPE_CHECKING:
+    from lassocheck.checks.running.launching import Launcher
+
+Isolation = Literal["landlock", "user", "none"]
+
+_WAYS_FORWARD = """\
+Student code cannot be isolated here: {reason}.
+Ways forward:
+  - Grade on Linux 5.13 or later with Landlock and libseccomp, such as a recent Ubuntu or Debian.
+    A virtual machine will do.
+  - As root in a throwaway Linux container, pass --isolation user.
+  - If you trust every submission with all your files, pass --isolation none.
+    The results will record that."""
+
+
+def require(isolation: Isolation) -> None:
+    """Refuse, with the ways forward, unless this system can isolate in this way."""
+    if reason := _obstacle(isolation):
+        raise Refusal(_WAYS_FORWARD.format(reason=reason))
+
+
+@contextlib.contextmanager
+def open_launcher(
+    isolation: Isolation, python: str, private: Sequence[Path] = ()
+) -> Iterator["Launcher"]:
+    """A launcher whose children cannot read `private`, wherever those paths lie."""
+    require(isolation)
+    if isolation == "none":
+        from lassocheck.checks.running.launching import Unconfined
+
+        yield Unconfined(python)
+        return
+    from lassocheck.grader.sandbox.launcher import Confined
+
+    with contextlib.ExitStack() as cleanup:
+        yield Confined(isolation == "landlock", python, private, cleanup)
+
+
+def _obstacle(isolation: Isolation) -> str:
+    if isolation == "none":
+        return ""
+    if sys.platform != "linux":
+        return "the sandbox needs Linux"
+    if isolation == "user":
+        return "" if os.geteuid() == 0 else "only root can run code as another user"
+    from lassocheck.grader.sandbox import landlock, seccomp
+
+    return landlock.obstacle() or seccomp.obstacle()

@@ -1,0 +1,137 @@
+"""The grader's side of the sandbox: start fork servers, and ask them for confined children."""
+
+import contextlib
+import json
+import os
+import site
+import socket
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import psutil
+
+from lassocheck.checks.running.launching import STEADY_ENVIRONMENT, Child, command
+from lassocheck.grader.sandbox import account, landlock, seccomp, server
+from lassocheck.grader.sandbox.caps import excess
+from lassocheck.grader.sandbox.paths import Installation
+
+
+class Confined:
+    """Keeps a server for each set of heavy libraries, so no child inherits another's imports."""
+
+    def __init__(
+        self,
+        use_landlock: bool,
+        python: str,
+        private: Sequence[Path],
+        cleanup: contextlib.ExitStack,
+    ) -> None:
+        self._use_landlock = use_landlock
+        self._python = python
+        self._private = private
+        self._cleanup = cleanup
+        self._installation = Installation.of(python, _clean_environment())
+        self._bpf = seccomp.program() if use_landlock or not seccomp.obstacle() else b""
+        self._servers: dict[tuple[str, ...], list[_Server]] = {}
+        if not use_landlock:
+            cleanup.enter_context(account.closed_to_others(self._installation, private))
+
+    def launch(self, libraries: tuple[str, ...], memory_mb: int) -> Child:
+        servers = self._servers.setdefault(libraries, [])
+        idle = next((each for each in servers if not each.busy), None)
+        if idle is None:
+            servers.append(idle := self._start(libraries))
+        return _Forked(idle, memory_mb)
+
+    def _start(self, libraries: tuple[str, ...]) -> "_Server":
+        root = Path(tempfile.mkdtemp(prefix="lassocheck-")).resolve()
+        self._cleanup.callback(server.remove, root)
+        home, work = root / "home", root / "work"
+        home.mkdir()
+        work.mkdir()
+        settings = {"libraries": libraries, "work": str(work), "bpf": self._bpf.hex()}
+        with contextlib.ExitStack() as descriptors:
+            uid = ruleset = None
+            if self._use_landlock:
+                readable = {home, *self._installation.readable(self._private)}
+                ruleset = landlock.ruleset(readable, self._installation.imports, work)
+                descriptors.callback(os.close, ruleset)
+            else:
+                uid = self._cleanup.enter_context(account.spare_id())
+                root.chmod(0o711)
+                work.chmod(0o711)
+            started = _Server(self._python, home, {**settings, "uid": uid, "ruleset": ruleset})
+        self._cleanup.callback(started.close)
+        return started
+
+
+class _Server:
+    def __init__(self, python: str, home: Path, settings: dict[str, Any]) -> None:
+        self.busy = False
+        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115
+        with theirs:
+            settings = {**settings, "control": theirs.fileno(), "grader": os.getpid()}
+            self._process = subprocess.Popen(
+                command(python, server.__name__, settings),
+                stdin=subprocess.DEVNULL,
+                stdout=self._output,
+                stderr=self._output,
+                pass_fds={theirs.fileno(), settings["ruleset"]} - {None},
+                cwd=home,
+                env={**_clean_environment(), "HOME": str(home)},
+                start_new_session=True,  # so that it outlives a killed grader, to clean up
+            )
+
+    def ask(self, request: object, pipes: Sequence[int] = ()) -> Any:
+        with contextlib.suppress(ConnectionError):
+            socket.send_fds(self._control, [json.dumps(request).encode("utf-8")], pipes)
+            if answer := self._control.recv(server.MESSAGE_BYTES):
+                return json.loads(answer)
+        self._output.seek(0)
+        output = self._output.read().decode("utf-8", "replace")
+        raise RuntimeError(f"The sandbox's server has stopped.\n{output}".strip())
+
+    def close(self) -> None:
+        with self._control, self._output:
+            self._control.shutdown(socket.SHUT_RDWR)
+            self._process.wait()
+
+
+class _Forked:
+    def __init__(self, parent: _Server, memory_mb: int) -> None:
+        self._server = parent
+        parent.busy = True
+        (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
+        with contextlib.ExitStack() as on_failure:
+            self.requests: IO[bytes] = on_failure.enter_context(os.fdopen(requests, "wb"))
+            self.replies: IO[bytes] = on_failure.enter_context(os.fdopen(replies, "rb"))
+            try:
+                self.scratch = Path(parent.ask(memory_mb, [their_requests, their_replies]))
+            finally:
+                os.close(their_requests)
+                os.close(their_replies)
+            on_failure.pop_all()
+
+    def excess(self, process: psutil.Process) -> str:
+        return excess(process, self.scratch.parent)
+
+    def kill(self) -> int:
+        status: int = self._server.ask("end")
+        self._server.busy = False
+        return status
+
+
+def _clean_environment() -> dict[str, str]:
+    """None of the user's variables, except for where their Python keeps its parts."""
+    return {
+        **STEADY_ENVIRONMENT,
+        **{name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
+        "PYTHONUSERBASE": site.getuserbase(),
+        "PATH": os.defpath,
+        "LANG": "C.UTF-8",
+        "MALLOC_ARENA_MAX": "1",  # each thread's own arena would take 64 MB of the allowance
+    }
