@@ -1,0 +1,155 @@
+"""Turn the bytes of a notebook or script into cells of source text."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.loading.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_SOURCE_CHARS
+from lassocheck.checks.text import printable
+
+_OTHER_FORMATS = {
+    "a PDF": re.compile(rb"%PDF-"),
+    "a zip archive or Word document": re.compile(rb"PK\x03\x04"),
+    "a web page": re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml)"),
+    "rich text": re.compile(rb"\{\\rtf"),
+}
+_WRITEFILE = re.compile(r"\s*%%(?:writefile|file) +(-a +|--append +)?[\"']?(\S+\.py)[\"']? *\n")
+
+
+@dataclass(frozen=True)
+class Cell:
+    place: str
+    source: str
+    count: int | None = None  # the execution count that was saved with it
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    cells: list[Cell]
+    python: tuple[int, ...] = ()  # the version that a notebook records
+    written: dict[str, list[Cell]] = field(default_factory=dict)  # by %%writefile
+
+
+class _SavedCell(msgspec.Struct):
+    cell_type: Any = "code"
+    source: str | list[str] | None = None
+    execution_count: Any = None
+    input: str | list[str] | None = None  # nbformat 3's names for the two above
+    prompt_number: Any = None
+
+
+class _Worksheet(msgspec.Struct):
+    cells: list[_SavedCell]
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_SavedCell] | None = None
+    worksheets: list[_Worksheet] | None = None
+    metadata: Any = None
+
+
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
+def is_script(path: str) -> bool:
+    return path.lower().endswith(".py")
+
+
+def read_document(path: str, data: bytes) -> Document:
+    try:
+        text = _decode(data)
+        # A notebook is sometimes saved under a script's name.
+        if is_notebook(path) or re.match(r'\s*\{\s*"(cells|metadata|nbformat)"', text):
+            return _read_notebook(path, text)
+        if "\0" in text:
+            raise Unreadable("is a binary file, not Python source")
+        _check_length(len(text))
+        return Document(path, [Cell(path.rpartition("/")[2], _tidy(text))])
+    except Unreadable as reason:
+        raise Unreadable(printable(f"{path} {reason}.")) from None
+
+
+def _decode(data: bytes) -> str:
+    if len(data) > MAX_FILE_BYTES:
+        raise Unreadable(f"is over the limit of {MAX_FILE_BYTES // 10**6} MB; clear its outputs")
+    for name, signature in _OTHER_FORMATS.items():
+        if signature.match(data):
+            raise Unreadable(f"is {name} under another name; submit the notebook or script itself")
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if not text or text.isspace():
+        raise Unreadable("is empty")
+    return text
+
+
+def _read_notebook(path: str, text: str) -> Document:
+    try:
+        notebook = msgspec.convert(json.loads(text, strict=False), _Notebook)
+    except msgspec.ValidationError as error:
+        raise Unreadable(f"is JSON but not a notebook ({error})") from None
+    except ValueError as error:
+        raise Unreadable(f"is not valid JSON, so it may be damaged or cut off ({error})") from None
+    except RecursionError:
+        raise Unreadable("is nested too deeply to be a notebook") from None
+    if notebook.cells is None and notebook.worksheets is None:
+        raise Unreadable("is JSON but not a notebook (it has no cells)")
+    saved = notebook.cells or [cell for sheet in notebook.worksheets or () for cell in sheet.cells]
+    if len(saved) > MAX_CELLS:
+        raise Unreadable(f"has {len(saved):,} cells, over the limit of {MAX_CELLS:,}")
+    cells = [_cell(n, cell) for n, cell in enumerate(saved, 1) if cell.cell_type == "code"]
+    _check_length(sum(len(cell.source) for cell in cells))
+    _check_language(notebook.metadata, cells)
+    version = _recorded(notebook.metadata, "language_info", "version")
+    python = tuple(map(int, re.findall(r"[0-9]{1,3}", version)[:2]))
+    return Document(path, cells, python, _written_files(cells))
+
+
+def _cell(number: int, saved: _SavedCell) -> Cell:
+    source = saved.source or saved.input or ""
+    count = saved.execution_count or saved.prompt_number
+    text = source if isinstance(source, str) else "".join(source)
+    return Cell(f"cell {number}", _tidy(text), count if isinstance(count, int) else None)
+
+
+def _tidy(source: str) -> str:
+    """Give the text one kind of line end, and no character that the parser rejects outright."""
+    source = source.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ")
+    return source.encode("utf-8", errors="replace").decode("utf-8-sig")
+
+
+def _check_length(length: int) -> None:
+    if length > MAX_SOURCE_CHARS:
+        raise Unreadable(f"has over {MAX_SOURCE_CHARS:,} characters of code, which is the limit")
+
+
+def _recorded(metadata: Any, section: str, key: str) -> str:
+    for name in (section, key):
+        metadata = metadata.get(name) if isinstance(metadata, dict) else None
+    return metadata if isinstance(metadata, str) else ""
+
+
+def _check_language(metadata: Any, cells: list[Cell]) -> None:
+    language = _recorded(metadata, "kernelspec", "language")
+    language = language or _recorded(metadata, "language_info", "name")
+    if not language or "python" in language.lower():
+        return
+    # Editors sometimes record the wrong language, so the code has the last word.
+    if not any(re.search(r"(?m)^def \w+\(.*:", cell.source) for cell in cells):
+        raise Unreadable(f"is a notebook in {language[:40]}, not Python")
+
+
+def _written_files(cells: list[Cell]) -> dict[str, list[Cell]]:
+    written: dict[str, list[Cell]] = {}
+    for cell in cells:
+        if match := _WRITEFILE.match(cell.source):
+            append, path = match[1], match[2].removeprefix("./")
+            if not append or path not in written:
+                written[path] = []
+            body = "\n" * match[0].count("\n") + cell.source[match.end() :]
+            written[path].append(Cell(cell.place, body, cell.count))
+    return written

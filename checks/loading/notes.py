@@ -1,0 +1,79 @@
+"""Tell the student, briefly, what was skipped or repaired and whether it mattered."""
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from lassocheck.checks.loading.describing import syntax_error
+from lassocheck.checks.loading.histories import History, Skip
+from lassocheck.checks.loading.limits import MAX_NOTES
+from lassocheck.checks.loading.projects import MAIN
+from lassocheck.checks.loading.slicing import Slice
+from lassocheck.checks.loading.steps import ADAPTER
+from lassocheck.checks.program import Note
+from lassocheck.checks.text import printable
+
+_MAX_LISTED = 5
+_MAX_CHARS = 400
+
+
+def tidy(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """Those that matter first, without repeats, and few and short enough to read."""
+    ordered = sorted(dict.fromkeys(notes), key=lambda note: not note.matters)[:MAX_NOTES]
+    return tuple(Note(printable(note.text[:_MAX_CHARS]), note.matters) for note in ordered)
+
+
+def listed(items: Iterable[str], separator: str = ", ") -> str:
+    distinct = list(dict.fromkeys(items))
+    more = len(distinct) - _MAX_LISTED
+    return separator.join(distinct[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def notes_on(reach: Slice) -> Iterator[Note]:
+    yield from _on_unneeded_code(reach)
+    for (_, name), history in sorted(reach.histories.items()):
+        yield from _on_name(name, history)
+    kept = (step for steps in reach.kept.values() for step in steps)
+    if repaired := sorted((s for s in kept if s.passage.python2), key=lambda s: s.position):
+        yield Note(f"Read Python 2 syntax as Python 3 in {listed(s.place for s in repaired)}.")
+
+
+def _on_unneeded_code(reach: Slice) -> Iterator[Note]:
+    project = reach.project
+    skipped = [s for s in project.main.steps if s not in reach.kept[MAIN] and s.place != ADAPTER]
+    broken = [s for s in skipped if s.passage.fault]
+    sound = [s for s in skipped if not s.passage.fault and not isinstance(s.node, ast.Pass)]
+    if sound:
+        count = len({step.node for step in sound})
+        what = "1 statement" if count == 1 else f"{count} statements"
+        places = listed(step.place for step in sound)
+        yield Note(f"Skipped {what} that the graded functions do not need, in {places}.")
+    if unneeded := [s for s in broken if not any((MAIN, n) in reach.histories for n in s.binds)]:
+        errors = listed(map(syntax_error, unneeded), "; ")
+        yield Note(f"Skipped code that is not needed and has a syntax error ({errors}).")
+    cells = (cell for cell in project.document.cells if cell.source.lstrip().startswith(("!", "%")))
+    if places := listed(cell.place for cell in cells):
+        yield Note(f"Magics and shell lines are never run ({places}).")
+
+
+def _on_name(name: str, history: History) -> Iterator[Note]:
+    if history.fault:
+        yield Note(f"{name} has a syntax error ({syntax_error(history.fault)}).", matters=True)
+        return
+    standing = history.standing
+    after = standing.position if standing else -1
+    for skip in Skip:
+        steps = [s for s, reason in history.skipped if reason is skip and s.position > after]
+        places = listed((step.where for step in steps), "; ")
+        if not steps:
+            continue
+        if standing and skip is Skip.BROKEN:
+            error = f"A later version has a syntax error ({syntax_error(steps[-1])})."
+            yield Note(f"Kept {name} from {standing.where}. {error}", matters=True)
+        elif standing:
+            reason = f"Later code that sets it {skip.value} ({places})."
+            yield Note(f"Kept {name} from {standing.where}. {reason}")
+        elif skip is Skip.EXPERIMENT:
+            text = f"{name} is set only by an experiment ({places}), which was not run."
+            yield Note(text, matters=True)
+        else:
+            yield Note(f"Skipped code that sets {name} and {skip.value} ({places}).")

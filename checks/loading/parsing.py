@@ -1,0 +1,127 @@
+"""Parse a cell, so that a syntax error costs only the statement that holds it."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from lassocheck.checks.loading.documents import Cell
+from lassocheck.checks.loading.repairs import from_python2, through_ipython, without_magics
+
+_CONTINUES = {"else", "elif", "except", "finally"}
+_BINDS = re.compile(r"(?m)^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
+_NESTED_DEF = re.compile(r"(?m)^[ \t]+def[ \t]+(\w+)")
+_NEWER_SYNTAX = {
+    (3, 12): re.compile(
+        r"""\b(?:[fF][rR]?|[rR][fF])(["'])(?:(?!\1).)*?\{[^{}]*(?:\1|\\)[^{}]*\}"""
+        r"|^\s*(?:(?:def|class) \w+\[|type \w+ *[=\[])"
+    ),
+    (3, 14): re.compile(r"""(?<![\w"'\\%])t["'].*\{"""),
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A statement that does not parse."""
+
+    message: str
+    line: int
+    binds: tuple[str, ...]  # as far as its text shows
+    needs_python: tuple[int, ...] = ()  # a later version that may accept it
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Consecutive statements of a cell. Their line numbers count from `offset`."""
+
+    cell: Cell
+    source: str
+    body: list[ast.stmt]
+    offset: int = 0
+    python2: bool = False
+    fault: Fault | None = None
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.source.encode("utf-8").split(b"\n")  # the parser counts columns in bytes
+
+
+def parse_cell(cell: Cell) -> list[Passage]:
+    if not isinstance(body := _parse(cell.source), SyntaxError):
+        return [Passage(cell, cell.source, body)]
+    plain = without_magics(cell.source)
+    passage = _passage(cell, plain)
+    if passage.fault and (translated := through_ipython(plain)) != plain:
+        passage = _passage(cell, translated)
+    if not passage.fault:
+        return [passage]
+    passages = [_passage(cell, text, offset) for offset, text in _chunks(passage.source)]
+    return list(_rejoin_split_functions(passages))
+
+
+def _parse(source: str) -> list[ast.stmt] | SyntaxError:
+    try:
+        return ast.parse(source).body
+    except SyntaxError as error:
+        return error
+    except (RecursionError, MemoryError, ValueError):
+        return SyntaxError("too deeply nested for Python to parse")
+
+
+def _passage(cell: Cell, source: str, offset: int = 0) -> Passage:
+    if not isinstance(error := _parse(source), SyntaxError):
+        return Passage(cell, source, error, offset)
+    repaired = from_python2(source)
+    if repaired != source:
+        if not isinstance(result := _parse(repaired), SyntaxError):
+            return Passage(cell, repaired, result, offset, python2=True)
+        error = max(error, result, key=lambda found: found.lineno or 0)
+    return Passage(cell, source, [], offset, fault=_fault(error, source, offset))
+
+
+def _fault(error: SyntaxError, source: str, offset: int) -> Fault:
+    binds = [function or variable for function, variable in _BINDS.findall(source)]
+    if re.match(r"(if|try|with)\b", source):
+        binds += _NESTED_DEF.findall(source)
+    line = (error.text or "")[:500]
+    newer = (
+        v for v, syntax in _NEWER_SYNTAX.items() if v > sys.version_info and syntax.search(line)
+    )
+    return Fault(error.msg, offset + (error.lineno or 1), tuple(binds), next(newer, ()))
+
+
+def _chunks(source: str) -> Iterator[tuple[int, str]]:
+    """Split broken code into top-level statements, each with the number of lines before it."""
+    from parso.python.tokenize import tokenize
+    from parso.utils import parse_version_string
+
+    starts, line_ended, decorated = [0], True, False
+    for token in tokenize(source, version_info=parse_version_string("3.11")):
+        row, column = token.start_pos
+        if not token.string:
+            continue
+        # These keywords start a statement even after a bracket that was never closed.
+        if column == 0 and (line_ended or token.string in ("def", "class", "import", "from")):
+            if not decorated and token.string not in _CONTINUES and row - 1 > starts[-1]:
+                starts.append(row - 1)
+            decorated = token.string == "@"
+        line_ended = token.type.name == "NEWLINE"
+    lines = source.split("\n")
+    for start, end in pairwise([*starts, len(lines)]):
+        yield start, "\n".join(lines[start:end]) + "\n"
+
+
+def _rejoin_split_functions(passages: list[Passage]) -> Iterator[Passage]:
+    """A line that lost its indentation breaks the function around it, not only itself."""
+    for passage, following in zip(passages, [*passages[1:], None], strict=True):
+        match passage.body, following and following.fault:
+            case [ast.FunctionDef(name=name, body=body)], Fault("unexpected indent", line) if (
+                not isinstance(body[-1], ast.Return)
+            ):
+                fault = Fault("unexpected indent", line, (name,))
+                yield Passage(passage.cell, passage.source, [], passage.offset, fault=fault)
+            case _:
+                yield passage

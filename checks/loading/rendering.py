@@ -1,0 +1,77 @@
+"""Write kept steps back as statements, in the student's own text and on the same lines."""
+
+import ast
+from collections.abc import Iterator
+from itertools import groupby
+
+from lassocheck.checks.loading.steps import Step, first_line
+from lassocheck.checks.program import Statement
+
+Point = tuple[int, int]  # line from 1, and column in bytes
+
+
+def render(kept: set[Step]) -> tuple[Statement, ...]:
+    tops = [step for step in kept if not step.parent]
+    # Star imports go first, so that they cannot replace anything of the student's.
+    tops.sort(key=lambda step: (step.binds != ("*",), step.position, step.binds))
+    return tuple(
+        Statement(_code(step, kept), step.place, step.line, tuple(_binds(step, kept)))
+        for step in tops
+    )
+
+
+def _binds(step: Step, kept: set[Step]) -> dict[str, None]:
+    names = dict.fromkeys(name for name in step.binds if name != "*")
+    for child in filter(kept.__contains__, step.children):
+        names |= _binds(child, kept)
+    return names
+
+
+def _code(step: Step, kept: set[Step]) -> str:
+    if step.alias:
+        return _import(step)
+    lines, at = step.passage.lines, _start(step.node)
+    pieces: list[str] = []
+    for node, replacement in _edits(step, kept):
+        pieces += _between(lines, at, _start(node)), replacement
+        at = _end(node)
+    return "".join(pieces) + _between(lines, at, _end(step.node))
+
+
+def _edits(block: Step, kept: set[Step]) -> Iterator[tuple[ast.stmt, str]]:
+    """What stands in for each skipped statement of a block: an empty tuple of the same height."""
+    for node, group in groupby(block.children, key=lambda step: step.node):
+        staying = [step for step in group if step in kept]
+        (row, column), (last_row, _) = _start(node), _end(node)
+        filler = "(" + "\n" * (last_row - row) + ")"
+        if not staying:
+            is_elif = isinstance(node, ast.If) and block.passage.lines[row - 1].startswith(
+                b"elif", column
+            )
+            yield node, f"else: {filler}" if is_elif else filler
+        elif staying[0].alias:
+            yield node, "; ".join([*map(_import, staying), filler])
+        else:
+            yield from _edits(staying[0], kept)
+
+
+def _import(step: Step) -> str:
+    """One name's import. A relative import loses its dots, as siblings have no package."""
+    assert step.alias
+    module = getattr(step.node, "module", None)
+    return (f"from {module} " if module else "") + f"import {ast.unparse(step.alias)}"
+
+
+def _start(node: ast.stmt) -> Point:
+    return first_line(node), node.col_offset
+
+
+def _end(node: ast.stmt) -> Point:
+    return node.end_lineno or node.lineno, node.end_col_offset or 0
+
+
+def _between(lines: list[bytes], start: Point, end: Point) -> str:
+    if start[0] == end[0]:
+        return lines[start[0] - 1][start[1] : end[1]].decode("utf-8")
+    first, *middle, last = lines[start[0] - 1 : end[0]]
+    return b"\n".join([first[start[1] :], *middle, last[: end[1]]]).decode("utf-8")

@@ -1,0 +1,86 @@
+"""Rewrite IPython's syntax and Python 2 as plain Python 3, keeping every line where it was."""
+
+import re
+from pathlib import PurePosixPath
+
+# Cell magics whose body is ordinary Python, run in the notebook's own namespace.
+_TRANSPARENT = {"time", "capture", "prun", "memit", "px", "debug", "snakeviz", "pyinstrument"}
+_CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)(.*)")
+_LINE_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%{1,2}([A-Za-z]\w*)|!(?!=))((?:.*\\\n)*.*)")
+_TIMED_VALUE = re.compile(r"(?m)^([ \t]*\w[\w, ]*=[ \t]*)%time ")
+_OTHER_IPYTHON = re.compile(r"(?m)\A\n*[ \t]+\S|=[ \t]*[!%]|\?$|^[ \t]*(\?|>>> |In \[)")
+_PYLAB = "import numpy; import numpy as np; import matplotlib.pyplot as plt; from numpy import *"
+
+# A print statement becomes a tuple, which still evaluates its arguments.
+_PRINT = r"(?m)(^[ \t]*|[:;][ \t]*)print\b(?:[ \t]*>>|(?![ \t]*[=.,)]))"
+_PYTHON2 = [
+    (_PRINT + r"(?![ \t]*\()", r"\g<1>0,"),
+    (r"(?m)^([ \t]*except\b(?:[ \t]*\([^()\n]*\)|[ \t]+[\w.]+)),[ \t]*(\w+[ \t]*:)", r"\1 as \2"),
+    (r"(?m)^([ \t]*raise[ \t]+[\w.]+),[ \t]*([^#\n]*[^#\s\\])$", r"\1(\2)"),
+    (r"<>", "!="),
+    (r"\b(\d+)L\b", r"\1"),
+]
+
+# What Python 2's built-in names meant. The last four exist in Python 3, but return no list.
+PYTHON2_NAMES = {
+    "xrange": "from builtins import range as xrange",
+    "long": "long = int",
+    "unicode": "unicode = str",
+    "basestring": "basestring = str",
+    "reduce": "from functools import reduce",
+} | {
+    name: f"def {name}(*args, _lazy={name}): return [*_lazy(*args)]"
+    for name in ("range", "map", "filter", "zip")
+}
+
+
+def without_magics(source: str) -> str:
+    """Unwrap or blank the usual magics and shell lines, without the cost of importing IPython."""
+    if match := _CELL_MAGIC.match(source):
+        before = "\n" * match[0].count("\n")
+        if match[1] in ("writefile", "file"):
+            return before + _run_file(match[2])
+        if match[1] not in _TRANSPARENT:
+            return ""
+        source = before + source[match.end() :]
+    return _LINE_MAGIC.sub(_replace_line_magic, _TIMED_VALUE.sub(r"\1", source))
+
+
+def _replace_line_magic(match: re.Match[str]) -> str:
+    indent, magic, rest = match.groups()
+    if magic == "time" and rest.strip():
+        return indent + rest.lstrip()
+    code = _run_file(rest) if magic == "run" else _PYLAB if magic == "pylab" else "pass"
+    return indent + code + "\n" * rest.count("\n")
+
+
+def _run_file(arguments: str) -> str:
+    words = [word.strip("\"'") for word in arguments.split() if not word.startswith("-")]
+    stem = PurePosixPath(words[0]).stem if words else ""
+    return f"from {module_name(stem)} import *" if stem else "pass"
+
+
+def module_name(stem: str) -> str:
+    """A name to import a file by, as `%run my-solver.py` needs."""
+    return re.sub(r"\W|^(?=\d)", "_", stem)
+
+
+def through_ipython(source: str) -> str:
+    """Translate the rarer syntax: `x = !ls`, `name?`, pasted prompts, an indented cell."""
+    if not _OTHER_IPYTHON.search(source):
+        return source
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    body = re.sub(r"\A(?:[ \t]*\n)+", "", source)  # IPython would drop these lines
+    try:
+        translated: str = TransformerManager().transform_cell(body)  # type: ignore[no-untyped-call]
+    except Exception:  # it documents no errors, and raises several kinds on broken code
+        return source
+    return "\n" * (source.count("\n") - body.count("\n")) + translated
+
+
+def from_python2(source: str) -> str:
+    source = re.sub(r"(?m)^ *\t[ \t]*", lambda indent: indent[0].expandtabs(8), source)
+    for pattern, replacement in _PYTHON2:
+        source = re.sub(pattern, replacement, source)
+    return source
