@@ -36,7 +36,7 @@ class NotNumbers(Exception):
 def pack_call(args: Sequence[Any], kwargs: dict[str, Any]) -> PackedCall:
     """The arguments as builtins, and how many numbers the answer may hold."""
     inputs = sum(getattr(value, "size", 1) for value in (*args, *kwargs.values()))
-    room = min(20_000 + 100 * inputs, 4_000_000)
+    room = min(20_000 + 25 * inputs, 4_000_000)
     return tuple(map(_pack, args)), {key: _pack(value) for key, value in kwargs.items()}, room
 
 
@@ -64,16 +64,21 @@ def _was_changed(value: Any, packed: Packed) -> bool:
     return bool(value.shape != packed[3] or value.tobytes(packed[4]) != packed[1])
 
 
+def _kind(value: Any) -> str:
+    return f"a value of type {type(value).__name__}"
+
+
 def _numbers(value: Any, room: int) -> Numbers:
     if value is None:
         raise NotNumbers("returned None")
     try:
         array = asarray(value)
     except Exception:
-        raise NotNumbers(f"returned a {type(value).__name__} that is not one array") from None
+        raise NotNumbers(f"returned {_kind(value)} that is not one array of numbers") from None
     if array.dtype.kind not in "biuf":
-        held = f" of {array.dtype.name}" if array.ndim else ""
-        raise NotNumbers(f"returned a {type(value).__name__}{held}, not real numbers")
+        held = {"c": "complex numbers", "U": "text"}.get(array.dtype.kind, "other objects")
+        what = f"{_kind(value)} holding {held}" if array.ndim else _kind(value)
+        raise NotNumbers(f"returned {what}, not real numbers")
     if math.prod(max(length, 1) for length in array.shape) > room or array.ndim > 8:
         raise NotNumbers(f"returned an array of shape {array.shape}, which is far too large")
     return array.shape, array.astype("<f8", copy=False).tobytes()
@@ -97,7 +102,7 @@ def _read(result: Any, unpack: bool, room: int) -> list[Numbers | None]:
             items.append(numbers)
             room = max(room - len(numbers[1]) // 8, 1)
     if not any(items):
-        raise NotNumbers(f"returned a {type(result).__name__} that holds no real numbers")
+        raise NotNumbers(f"returned {_kind(result)} that holds no real numbers")
     return items
 
 

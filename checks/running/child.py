@@ -129,14 +129,18 @@ def serve(receive: Callable[[], Any], replies: BinaryIO) -> None:
                 send({**answer, "ticket": ticket, "delegated": delegated})
 
 
-def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Any], scratch: Path) -> None:
-    """Pass requests on, and end the process, however busy, once the judge has gone."""
+def _until_exit(scratch: Path, work: Callable[..., None], *arguments: Any) -> None:
+    """Leave nothing behind when the work stops, as it does once the judge has gone."""
     try:
-        while True:
-            inbox.put(pickle.load(requests))
+        work(*arguments)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(0)
+        os._exit(1)
+
+
+def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Any]) -> None:
+    while True:
+        inbox.put(pickle.load(requests))
 
 
 def main(settings: dict[str, Any]) -> None:
@@ -145,9 +149,9 @@ def main(settings: dict[str, Any]) -> None:
     prepare(settings["libraries"])
     silence()
     sys.path[:0] = settings["extra_path"]
+    scratch = Path(settings["scratch"])
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox, Path.cwd()), daemon=True).start()
-    try:
-        serve(inbox.get, replies)
-    finally:
-        os._exit(1)
+    # A thread of its own sees the pipe close even while the student's code is in a loop.
+    listening = (scratch, _listen, requests, inbox)
+    threading.Thread(target=_until_exit, args=listening, daemon=True).start()
+    _until_exit(scratch, serve, inbox.get, replies)

@@ -6,12 +6,16 @@ from collections.abc import Callable, Iterable
 
 import psutil
 
-from lassocheck.checks.running.protocol import OutOfTime
+from lassocheck.checks.running.protocol import Fault, OutOfTime
 
 TICK = 0.025
 _LONGEST_TICK = 1.0  # any longer, and it was we who were suspended
 _PATIENCE = 30  # the wall-clock backstop, as a multiple of the allowance
 _LEAST_PATIENCE = 60.0
+
+
+def timeout(seconds: float) -> Fault:
+    return Fault("timeout", f"did not finish in {seconds:g} s")
 
 
 def asleep(threads: Iterable[int]) -> bool:
@@ -54,16 +58,19 @@ class Clock:
         """Call this after each TICK spent waiting, with the task that is now running."""
         waited = min(time.monotonic() - self._sampled, _LONGEST_TICK)
         used = self.sample()
-        if task != self._task:
+        if task != self._task:  # it may have only just begun
             self._task, self._charged, self._waited = task, 0.0, 0.0
-            waited = TICK
-        # CPU time is counted in coarse steps, so a tick without any is no proof of sleep.
-        slept = waited - used if used < waited and self._is_asleep() else 0.0
+            self.total += self._slept(TICK - used)
+            return False
+        slept = self._slept(waited - used)
         self.total += slept
-        self._charged += used + slept if self._waited else 0.0
+        self._charged += used + slept
         self._waited += waited
         if self._charged > allowance:
             return True
         if self._waited > max(_PATIENCE * allowance, _LEAST_PATIENCE):
             raise OutOfTime("the machine is too busy to tell whether the code would finish")
         return False
+
+    def _slept(self, idle: float) -> float:
+        return idle if idle > 0 and self._is_asleep() else 0.0

@@ -4,12 +4,12 @@ import contextlib
 import pickle
 import threading
 from collections.abc import Callable, Iterator
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import psutil
 
 from lassocheck.checks.running.child import READY
-from lassocheck.checks.running.clock import TICK, Clock, asleep
+from lassocheck.checks.running.clock import TICK, Clock, asleep, timeout
 from lassocheck.checks.running.launching import Child
 from lassocheck.checks.running.protocol import Fault, OutOfTime
 from lassocheck.checks.running.replies import Garbled
@@ -47,7 +47,7 @@ class Connection:
         self._memory_mb = memory_mb
         self._seconds_left = seconds_left
         self._status: int | None = None
-        self._exchange: _Exchange[object] | None = None
+        self._exchange: _Exchange[Any] | None = None
         try:
             self._process = psutil.Process(self._wait_until_ready())
             self.clock = Clock(self._cpu_seconds, self._is_asleep)
@@ -72,17 +72,15 @@ class Connection:
         `allowance` gives the seconds for the next message, from those so far.
         """
         exchange = _Exchange(self.child, pickle.dumps(request, protocol=4), incoming)
-        self._exchange = exchange  # type: ignore[assignment]
+        self._exchange = exchange
         while True:
             exchange.join(TICK)
             if not exchange.is_alive():
                 return exchange.messages, self._finish(exchange.error)
             messages = exchange.messages.copy()
             seconds = allowance(messages)
-            if self.clock.expired((exchange, len(messages)), seconds):
-                fault: Fault | None = Fault("timeout", f"did not finish in {seconds:g} s")
-            else:
-                fault = self._check_limits()
+            expired = self.clock.expired((exchange, len(messages)), seconds)
+            fault = timeout(seconds) if expired else self._check_limits()
             if fault:
                 self.close()
                 return messages, fault
@@ -112,7 +110,7 @@ class Connection:
                 if line.startswith(READY):
                     return
 
-        self._exchange = exchange = _Exchange(self.child, b"", lines())  # type: ignore[assignment]
+        self._exchange = exchange = _Exchange(self.child, b"", lines())
         exchange.join(_START_SECONDS)
         if exchange.messages and exchange.messages[-1].startswith(READY):
             return int(exchange.messages[-1].removeprefix(READY))
@@ -120,11 +118,13 @@ class Connection:
         raise RuntimeError(f"The process for student code did not start.\n{output}".strip())
 
     def _finish(self, error: Exception | None) -> Fault | None:
-        if self.clock.due:
-            self.clock.sample()
-            self._check_total()
         if error is None:
-            return None
+            if not self.clock.due:
+                return None
+            self.clock.sample()  # many short exchanges are watched like one long one
+            if fault := self._check_limits():
+                self.close()
+            return fault
         status = self.close()
         if isinstance(error, Garbled):
             return Fault("died", "interfered with the reply to the grader")
@@ -133,12 +133,9 @@ class Connection:
             return Fault("died", f"ended the Python process ({how})")
         raise error
 
-    def _check_total(self) -> None:
+    def _check_limits(self) -> Fault | None:
         if self.clock.total > self._seconds_left:
             raise OutOfTime("the submission used up its total allowance of time")
-
-    def _check_limits(self) -> Fault | None:
-        self._check_total()
         with contextlib.suppress(psutil.NoSuchProcess):
             if self._process.memory_info().rss > self._memory_mb << 20:
                 return Fault("limit", f"used more than {self._memory_mb} MB of memory")

@@ -28,7 +28,7 @@ class Watch:
         self._own_files = own_files
         self._loaded = next((name for name in forbidden if name in sys.modules), "")
         self._found = ""
-        self._in_job = False
+        self._in_job = self._tampered = False
         self._hook = self._make_hook()
 
     def __enter__(self) -> Watch:
@@ -41,15 +41,16 @@ class Watch:
     def __exit__(self, *exception: object) -> None:
         sys.meta_path.remove(self)
         if self._loaded:
-            sys.setprofile(self._earlier_hooks[0])
-            threading.setprofile(self._earlier_hooks[1])
+            own, others = self._earlier_hooks
+            sys.setprofile(own if callable(own) else None)  # cProfile's cannot be put back
+            threading.setprofile(others)
 
     def match(self, module: str) -> str:
         """The forbidden module that this one is, or lies in."""
         return next((name for name in self._forbidden if f"{module}.".startswith(f"{name}.")), "")
 
     def begin(self) -> None:
-        self._found, self._in_job = "", True
+        self._found, self._in_job, self._tampered = "", True, False
         self._resume()
 
     def end(self, failed: bool) -> str:
@@ -57,7 +58,7 @@ class Watch:
         self._in_job = False
         if self._loaded:
             # A RecursionError inside the hook also switches it off.
-            if sys.getprofile() is not self._hook and not failed:
+            if (self._tampered or sys.getprofile() is not self._hook) and not failed:
                 self._found = self._found or self._loaded
             sys.setprofile(None)
         return self._found
@@ -120,10 +121,8 @@ class StrictWatch(Watch):
         return super().__enter__()
 
     def _audit(self, event: str, _: object) -> None:
-        if event == "sys.setprofile" and self._in_job:
-            caller = sys._getframe(1).f_code.co_filename
-            if caller in self._own_files and not isinstance(sys.exc_info()[1], RecursionError):
-                self._found = self._found or self._loaded
+        if event == "sys.setprofile" and self._in_job and self._loaded:
+            self._tampered |= sys._getframe(1).f_code.co_filename in self._own_files
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None

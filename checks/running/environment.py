@@ -19,10 +19,12 @@ _RECORDED = ("numpy", "scipy", "pandas", "scikit-learn", "matplotlib", "numba")
 
 # Folder names say enough, and importlib.metadata alone would take longer than all of this.
 _PROBE = """\
-import json, os, sys
+import sys
+sys.path[:] = filter(None, sys.path)
+import json, os
 folders = [path for path in sys.path if os.path.isdir(path)]
 found = [name for path in folders for name in os.listdir(path) if name.endswith("-info")]
-print("\\n" + json.dumps([sys.version_info[:3], found]))
+print("\\n" + json.dumps([sys.executable, sys.version_info[:3], found]))
 """
 
 # Patterns for a fault's message, each with its cause.
@@ -50,7 +52,8 @@ _CAUSES = {
     r"^(?:ImportError|ModuleNotFoundError)": (
         "An import failed, perhaps because the library here is another version."
     ),
-    r"unexpected keyword argument '(normalize|n_alphas|return_n_iter|squared|sparse|sym_pos)'": (
+    r"(?::|(?:__init__|_path|solve|_error)\(\)) got an unexpected keyword argument "
+    r"'(normalize|n_alphas|squared|sparse|sym_pos)'": (
         "It passes `{0}`, which scikit-learn or SciPy accepted only in earlier versions."
     ),
     r"name '(xrange|raw_input|unicode|basestring|long|reduce|unichr|execfile|cmp)' is not defined"
@@ -82,20 +85,24 @@ def interpreter(environment: Environment) -> str:
 
 def versions(python: str) -> dict[str, str]:
     """The versions of Python and of the numerical libraries that it has."""
+    return _inspect(python)[1]
+
+
+def _inspect(python: str) -> tuple[str, dict[str, str]]:
     probe = subprocess.run(
-        [python, "-c", "import sys; sys.path[:] = filter(None, sys.path)\n" + _PROBE],
+        [python, "-c", _PROBE],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         check=True,
         timeout=120,
     )
-    number, folders = json.loads(probe.stdout.rstrip().rpartition(b"\n")[2])
+    executable, number, folders = json.loads(probe.stdout.rstrip().rpartition(b"\n")[2])
     installed = {}
     for folder in reversed(folders):  # the first on the path is the one that is imported
         name, _, rest = folder.rpartition(".")[0].partition("-")
         installed[name.lower().replace("_", "-")] = rest.partition("-")[0]
     libraries = {name: installed[name] for name in _RECORDED if name in installed}
-    return {"python": ".".join(map(str, number)), **libraries}
+    return executable, {"python": ".".join(map(str, number)), **libraries}
 
 
 def version_problem(fault: Fault) -> str:
@@ -113,14 +120,14 @@ def _checked(name: str) -> str:
     if python is None:
         raise Refusal(f"{setting}, but there is no such program. Give the interpreter's full path.")
     try:
-        found = versions(python)
+        executable, found = _inspect(python)
     except (OSError, subprocess.SubprocessError, ValueError):
         raise Refusal(f"{setting}, which does not run as Python 3.") from None
     if tuple(map(int, found["python"].split("."))) < _OLDEST_PYTHON:
         raise Refusal(f"{setting}, version {found['python']}. Name Python 3.9 or later.")
     if "numpy" not in found:
         raise Refusal(f"{setting}, which has no NumPy. Install it there: pip install numpy")
-    return str(Path(python).absolute())  # not resolved: a virtual environment's is a link
+    return executable  # not a shim such as pyenv's, which needs the user's variables
 
 
 def _built(requirements: Sequence[str]) -> str:

@@ -14,6 +14,7 @@ from typing import IO, Any, Protocol
 import psutil
 
 from lassocheck.checks.program import Program
+from lassocheck.checks.running import child
 
 STEADY_ENVIRONMENT = {
     "MPLBACKEND": "Agg",
@@ -96,16 +97,15 @@ class Unconfined:
 
     def launch(self, libraries: tuple[str, ...], memory_mb: int) -> Child:
         extra_path = [str(Path(folder).absolute()) for folder in self.extra_path]
-        settings = {"libraries": libraries, "extra_path": extra_path}
-        return _Subprocess(command(self.python, "lassocheck.checks.running.child", settings))
+        return _Subprocess(self.python, {"libraries": libraries, "extra_path": extra_path})
 
 
 class _Subprocess:
-    def __init__(self, arguments: list[str]) -> None:
+    def __init__(self, python: str, settings: dict[str, Any]) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="lassocheck-", ignore_cleanup_errors=True)
         self.scratch = Path(self._folder.name)
         self._process = subprocess.Popen(
-            arguments,
+            command(python, child.__name__, {**settings, "scratch": self._folder.name}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

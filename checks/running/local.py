@@ -17,7 +17,7 @@ import numpy as np
 
 from lassocheck.checks.program import Statement
 from lassocheck.checks.running.calling import Caller
-from lassocheck.checks.running.clock import TICK, Clock, asleep
+from lassocheck.checks.running.clock import TICK, Clock, asleep, timeout
 from lassocheck.checks.running.delegation import Watch
 from lassocheck.checks.running.protocol import Fault, Job, OutOfTime, Reply
 from lassocheck.checks.running.replies import Answer
@@ -32,8 +32,8 @@ class _Watchdog(threading.Thread):
 
     def __init__(self, seconds: float) -> None:
         super().__init__(daemon=True)
-        self.task: object = None
-        self.overdue = False
+        self.task: int | None = None
+        self.overdue: int | None = None
         self.too_busy: OutOfTime | None = None
         self.finished = threading.Event()
         self._seconds = seconds
@@ -49,8 +49,8 @@ class _Watchdog(threading.Thread):
                 expired = self._clock.expired(task, self._seconds)
             except OutOfTime as too_busy:
                 self.too_busy, expired = too_busy, True
-            if expired and task is not None and task is self.task:
-                self.overdue = True
+            if expired and task is not None and task == self.task:
+                self.overdue = task
                 interrupt(self._watched, error)
 
 
@@ -94,33 +94,28 @@ class LocalRunner:
         """Live functions cannot be loaded afresh."""
 
     def run(self, function: str, jobs: Sequence[Job], seconds: float) -> list[Reply]:
+        target = self._functions.get(function)
         replies: list[Reply] = []
         watchdog = _Watchdog(seconds)
         watchdog.start()
         try:
-            with _undisturbed(), Watch(self._forbidden) as watch:
-                for job in jobs:
-                    with contextlib.suppress(_Expired):
-                        reply = self._answer(function, job, watch, watchdog)
-                    if watchdog.overdue:
-                        late = Fault("timeout", f"did not finish in {seconds:g} s")
-                        reply = Reply(fault=late, seconds=seconds)
-                    replies.append(reply)
-                    if reply.ends_run:
+            with _undisturbed(), Watch(self._forbidden) as watch, contextlib.suppress(_Expired):
+                for number, job in enumerate(jobs):
+                    watch.begin()
+                    try:
+                        watchdog.task = number
+                        answer = self._caller.answer(function, target, job.packed, job.unpack)
+                    finally:
+                        watchdog.task = None
+                    answer["delegated"] = watch.end("fault" in answer)
+                    replies.append(msgspec.convert(answer, Answer).reply())
+                    if replies[-1].ends_run or watchdog.overdue is not None:
                         break
         finally:
             watchdog.finished.set()
             watchdog.join()
         if watchdog.too_busy:
             raise watchdog.too_busy
+        if watchdog.overdue is not None:
+            replies[watchdog.overdue :] = [Reply(fault=timeout(seconds), seconds=seconds)]
         return replies
-
-    def _answer(self, name: str, job: Job, watch: Watch, watchdog: _Watchdog) -> Reply:
-        watch.begin()
-        try:
-            watchdog.task = object()
-            answer = self._caller.answer(name, self._functions.get(name), job.packed, job.unpack)
-        finally:
-            watchdog.task = None
-        answer["delegated"] = watch.end("fault" in answer)
-        return msgspec.convert(answer, Answer).reply()

@@ -48,6 +48,7 @@ class ProcessRunner:
         self._finished: set[int] = set()
         self._faults: dict[int, Fault] | None = None
         self._connection: Connection | None = None
+        self._stops = 0  # loads that had to be abandoned
         self._spent = 0.0
 
     def __enter__(self) -> Self:
@@ -102,8 +103,8 @@ class ProcessRunner:
             seconds_left = self._limits.total_seconds - self._spent
             if seconds_left <= 0:
                 raise OutOfTime("the submission used up its total allowance of time")
-            if len(self._dropped) >= _GIVE_UP_AFTER:
-                raise OutOfTime(f"{len(self._dropped)} statements had to be stopped while loading")
+            if self._stops >= _GIVE_UP_AFTER:
+                raise OutOfTime(f"{self._stops} statements had to be stopped while loading")
             child = self._launcher.launch(heavy_libraries(self._program), self._limits.memory_mb)
             self._connection = Connection(child, self._limits.memory_mb, seconds_left)
             loaded = False
@@ -111,6 +112,7 @@ class ProcessRunner:
                 loaded = self._load(self._connection)
             finally:
                 if not loaded:
+                    self._stops += 1
                     self.restart()
         return self._connection
 
@@ -137,7 +139,7 @@ class ProcessRunner:
         return not fresh  # what such a statement left behind may still fill the memory
 
     def _load_request(self) -> tuple[object, ...]:
-        careful = len(self._dropped) >= _CAREFUL_AFTER
+        careful = self._stops >= _CAREFUL_AFTER
         steps = [
             (n, module, s.code, s.place, s.line, s.binds, careful and n not in self._finished)
             for n, (module, s) in enumerate(self._statements)
@@ -148,7 +150,7 @@ class ProcessRunner:
 
     def _progress(self, connection: Connection) -> Iterator[Running | Loaded]:
         count = len(self._statements)
-        for _ in range(PASSES * count + len(self._program.siblings) + 1):
+        for _ in range((PASSES + 1) * (count + len(self._program.siblings) + 1)):
             message = decode_progress(connection.read_line(FAULT_BYTES * (count + 1)), count)
             yield message
             if isinstance(message, Loaded):
@@ -157,7 +159,7 @@ class ProcessRunner:
 
     def _allowance(self, messages: list[Running | Loaded]) -> float:
         seconds = self._limits.statement_seconds
-        if len(self._dropped) < _HURRY_AFTER or not messages or isinstance(messages[-1], Loaded):
+        if self._stops < _HURRY_AFTER or not messages or isinstance(messages[-1], Loaded):
             return seconds
         number = messages[-1].number
         is_import = self._statements[number][1].code.startswith(("import ", "from "))

@@ -3,10 +3,10 @@
 import contextlib
 import errno
 import fcntl
-import os
 import pwd
 import socket
 import stat
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -40,35 +40,30 @@ def spare_id() -> Iterator[int]:
 
 @contextlib.contextmanager
 def closed_to_others(installation: Installation, private: Sequence[Path]) -> Iterator[None]:
-    """Take other users' permissions from the hidden paths, for as long as any grader runs."""
+    """Take other users' permissions from the hidden paths, at least while any grader runs."""
     _require_reachable(installation.imports)
+    hidden = installation.hidden(private)
+    for shared in (Path(tempfile.gettempdir()).resolve(), Path("/usr")):
+        if around := hidden.intersection((shared, *shared.parents)):
+            raise Refusal(
+                f"{around.pop()} cannot be closed to other users, because they need {shared}. "
+                "Move the submissions, the assignment and the output into folders of their own."
+            )
     needed = [*installation.imports, *installation.libraries]
-    with contextlib.ExitStack() as stack:
-        for hidden in installation.hidden(private):
-            for path in without(hidden, needed):
-                if path.is_dir() or path.is_file():
-                    stack.enter_context(_closed(path))
-        yield
-
-
-@contextlib.contextmanager
-def _closed(path: Path) -> Iterator[None]:
-    handle = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_SH)
-        mode = stat.S_IMODE(os.fstat(handle).st_mode)
-        if not mode & stat.S_IRWXO:
-            yield
-            return
-        os.fchmod(handle, mode & ~stat.S_IRWXO)
+    modes: dict[Path, int] = {}
+    with Path(__file__).open("rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
         try:
+            for path in {part for tree in hidden for part in without(tree, needed)}:
+                if (mode := stat.S_IMODE(path.stat().st_mode)) & stat.S_IRWXO:
+                    modes[path] = mode
+                    path.chmod(mode & ~stat.S_IRWXO)
             yield
         finally:
-            with contextlib.suppress(BlockingIOError):  # another grader needs it closed
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                os.fchmod(handle, mode)
-    finally:
-        os.close(handle)
+            with contextlib.suppress(BlockingIOError):  # another grader needs them closed
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                for path in filter(Path.exists, modes):
+                    path.chmod(modes[path])
 
 
 def _require_reachable(folders: Sequence[Path]) -> None:

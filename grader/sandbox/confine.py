@@ -21,7 +21,10 @@ PR_SET_SECCOMP = 22
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 SECCOMP_MODE_FILTER = 2
+_LANDLOCK_ADD_RULE = 445
 _LANDLOCK_RESTRICT_SELF = 446
+_LANDLOCK_PATH_RULE = 1
+_LANDLOCK_READ_FILE = 4
 _CAPABILITY_VERSION = 0x20080522
 _BPF_INSTRUCTION_BYTES = 8
 
@@ -44,6 +47,15 @@ def _cap(kind: int, limit: int) -> None:
     resource.setrlimit(kind, (limit, limit))
 
 
+def _restrict_files(ruleset: int) -> None:
+    # threadpoolctl, and so scikit-learn, reads this file, which only now exists.
+    # It stays open because the rule is tied to an inode that the kernel could otherwise drop.
+    rule = struct.pack("=Qi", _LANDLOCK_READ_FILE, os.open("/proc/self/maps", os.O_PATH))
+    _call("syscall", _LANDLOCK_ADD_RULE, ruleset, _LANDLOCK_PATH_RULE, rule, 0)
+    _call("syscall", _LANDLOCK_RESTRICT_SELF, ruleset, 0)
+    os.close(ruleset)
+
+
 def confine(server: int, memory_mb: int, uid: int | None, ruleset: int | None, bpf: bytes) -> None:
     # The allowance is on top of what the preloaded libraries have mapped.
     mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
@@ -63,8 +75,7 @@ def confine(server: int, memory_mb: int, uid: int | None, ruleset: int | None, b
         raise ProcessLookupError("the server has gone")
     prctl(PR_SET_NO_NEW_PRIVS, 1)
     if ruleset is not None:
-        _call("syscall", _LANDLOCK_RESTRICT_SELF, ruleset, 0)
-        os.close(ruleset)
+        _restrict_files(ruleset)
     if bpf:
         code = ctypes.create_string_buffer(bpf)
         header = struct.pack("HP", len(bpf) // _BPF_INSTRUCTION_BYTES, ctypes.addressof(code))

@@ -127,9 +127,11 @@ class _Forked:
 
 def _clean_environment() -> dict[str, str]:
     """None of the user's variables, except for where their Python keeps its parts."""
+    path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     return {
         **STEADY_ENVIRONMENT,
         **{name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ},
+        "PYTHONPATH": os.pathsep.join(entry for entry in path if entry.endswith("-packages")),
         "PYTHONUSERBASE": site.getuserbase(),
         "PATH": os.defpath,
         "LANG": "C.UTF-8",

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-import lassocheck
-
 _PROBE = """\
 import sys
 sys.path[:] = filter(None, sys.path)
@@ -51,7 +49,7 @@ class Installation:
     def hidden(self, private: Iterable[Path]) -> set[Path]:
         """The private paths, and every copy of lassocheck that we know of."""
         copies = [copy for folder in self.imports for copy in folder.glob("*lassocheck*")]
-        return set(_existing([*private, *own_folders(), user_cache_path("lassocheck"), *copies]))
+        return set(_existing([*private, own_folder(), user_cache_path("lassocheck"), *copies]))
 
     def readable(self, private: Iterable[Path]) -> set[Path]:
         """Trees that hold all that the interpreter needs, and nothing hidden."""
@@ -63,11 +61,9 @@ class Installation:
         return {part for tree in trees for part in without(tree, holes - {tree})}
 
 
-def own_folders() -> list[Path]:
+def own_folder() -> Path:
     """The installed package or, for an editable installation, the whole checkout."""
-    folders = {Path(file).resolve().parent for file in (lassocheck.__file__, __file__)}
-    root = Path(__file__).resolve().parents[2]
-    return [root, *(folder for folder in folders if not folder.is_relative_to(root))]
+    return Path(__file__).resolve().parents[2]
 
 
 def without(tree: Path, holes: Collection[Path]) -> Iterator[Path]:

@@ -11,7 +11,7 @@ from lassocheck.grader.sandbox.confine import PR_SET_SECCOMP, SECCOMP_MODE_FILTE
 
 # Landlock decides which files these may touch.
 _FILES = """
-    access chdir close close_range creat dup dup2 dup3 faccessat faccessat2 fadvise64 fchdir
+    access chdir close close_range creat dup dup2 dup3 faccessat faccessat2 fchdir
     fdatasync fstat fstatfs fsync ftruncate getcwd getdents getdents64 lseek lstat mkdir mkdirat
     newfstatat pread64 preadv preadv2 pwrite64 pwritev read readlink readlinkat readv rename
     renameat renameat2 rmdir stat statfs statx umask unlink unlinkat write writev"""
