@@ -47,6 +47,12 @@ def test_failing_statements_cost_only_themselves(launcher):
     assert kinds == ["raised", "raised", "raised", "timeout", "died", "raised"]
 
 
+def test_a_statement_that_passes_a_cap_is_not_run_again(launcher):
+    greedy = "import numpy as np; began = True; np.empty(2 ** 57)"
+    with runner(launcher, greedy, function("return 'began' in globals()")) as running:
+        assert (faults(running), value(answer(running))) == ([("cell 1", "limit")], 0)
+
+
 def test_notebook_habits_load(launcher):
     statements = [
         "get_ipython().run_line_magic('matplotlib', 'inline'); display(1)",

@@ -221,6 +221,15 @@ def test_optional_libraries_work(launcher, package, body):
     assert value(attempt(launcher, body)) == 1
 
 
+def test_a_long_run_stays_confined_and_leaks_no_descriptors(launcher, monkeypatch):
+    monkeypatch.setattr("lassocheck.grader.sandbox.launcher._CHILDREN_PER_RULESET", 2)
+    counts = set()
+    for _ in range(6):
+        assert refused(attempt(launcher, "open(args[0])", __file__))
+        counts.add(psutil.Process().num_fds())
+    assert len(counts) == 1
+
+
 def test_a_lost_server_is_our_failure():
     others = set(psutil.Process().children())
     with open_launcher("landlock", sys.executable) as launcher:  # noqa: SIM117

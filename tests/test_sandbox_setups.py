@@ -16,6 +16,7 @@ from lassocheck.checks.errors import Refusal
 from lassocheck.grader.sandbox import open_launcher, require
 
 NOBODY = 65534
+AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "capture_output": True}
 VERSION = f"python{sysconfig.get_python_version()}"
 
 
@@ -62,7 +63,7 @@ def open_python(open_folder):
         if all(step.stat().st_mode & 1 for step in Path(base).resolve().parents):
             python, _ = make_venv(base, open_folder / "course" / ".venv")
             trial = [python, "-c", "import pytest, lassocheck.grader"]
-            if subprocess.run(trial, user=NOBODY, cwd="/", capture_output=True).returncode == 0:
+            if subprocess.run(trial, cwd="/", **AS_NOBODY).returncode == 0:
                 return python
     pytest.skip("no interpreter here is open to other users")
 
@@ -71,8 +72,7 @@ def open_python(open_folder):
 def checkout(open_folder, monkeypatch):
     """A stand-in, so that the real checkout's permissions are left alone."""
     folder = write(open_folder / "checkout" / "solvers.py").parent
-    monkeypatch.setattr("lassocheck.grader.sandbox.paths.own_folder", lambda: folder)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(open_folder / "cache"))
+    monkeypatch.setattr("lassocheck.grader.sandbox.paths.Installation.ours", lambda _: [folder])
     return folder
 
 
@@ -127,13 +127,10 @@ def test_every_promise_holds_for_an_ordinary_user(open_python, open_folder, requ
     tests = request.path.with_name("test_sandbox.py")
     finished = subprocess.run(
         [open_python, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests],
-        user=NOBODY,
-        group=NOBODY,
-        extra_groups=[],
         cwd=home,
         env={"HOME": str(home), "TMPDIR": str(home), "PATH": os.environ["PATH"]},
-        capture_output=True,
         encoding="utf-8",
+        **AS_NOBODY,
     )
     assert finished.returncode == 0, finished.stdout + finished.stderr
     assert " passed" in finished.stdout

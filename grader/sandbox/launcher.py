@@ -1,13 +1,14 @@
 """The grader's side of the sandbox: start fork servers, and ask them for confined children."""
 
 import contextlib
+import functools
 import json
 import os
 import site
 import socket
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +18,9 @@ from lassocheck.checks.running.launching import STEADY_ENVIRONMENT, Child, comma
 from lassocheck.grader.sandbox import account, landlock, seccomp, server
 from lassocheck.grader.sandbox.caps import excess
 from lassocheck.grader.sandbox.paths import Installation
+
+# Each child adds one rule of its own to the ruleset, which would slow those after it.
+_CHILDREN_PER_RULESET = 200
 
 
 class Confined:
@@ -52,25 +56,33 @@ class Confined:
         home, work = root / "home", root / "work"
         home.mkdir()
         work.mkdir()
-        settings = {"libraries": libraries, "work": str(work), "bpf": self._bpf.hex()}
-        with contextlib.ExitStack() as descriptors:
-            uid = ruleset = None
-            if self._use_landlock:
-                readable = {home, *self._installation.readable(self._private)}
-                ruleset = landlock.ruleset(readable, self._installation.imports, work)
-                descriptors.callback(os.close, ruleset)
-            else:
-                uid = self._cleanup.enter_context(account.spare_id())
-                root.chmod(0o711)
-                work.chmod(0o711)
-            started = _Server(self._python, home, {**settings, "uid": uid, "ruleset": ruleset})
+        uid = make_ruleset = None
+        if self._use_landlock:
+            readable = {home, *self._installation.readable(self._private)}
+            listable = self._installation.imports
+            make_ruleset = functools.partial(landlock.ruleset, readable, listable, work)
+        else:
+            uid = self._cleanup.enter_context(account.spare_id())
+            root.chmod(0o711)
+            work.chmod(0o711)
+        settings = {"libraries": libraries, "work": str(work), "bpf": self._bpf.hex(), "uid": uid}
+        started = _Server(self._python, home, settings, make_ruleset)
         self._cleanup.callback(started.close)
         return started
 
 
 class _Server:
-    def __init__(self, python: str, home: Path, settings: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        python: str,
+        home: Path,
+        settings: dict[str, Any],
+        make_ruleset: Callable[[], int] | None,
+    ) -> None:
         self.busy = False
+        self._make_ruleset = make_ruleset
+        self._rulesets: list[int] = []  # one at most
+        self._children = 0
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         with theirs:
@@ -80,15 +92,33 @@ class _Server:
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,
-                pass_fds={theirs.fileno(), settings["ruleset"]} - {None},
+                pass_fds=[theirs.fileno()],
                 cwd=home,
                 env={**_clean_environment(), "HOME": str(home)},
                 start_new_session=True,  # so that it outlives a killed grader, to clean up
             )
 
-    def ask(self, request: object, pipes: Sequence[int] = ()) -> Any:
+    def fork(self, memory_mb: int, pipes: Sequence[int]) -> Path:
+        """Start a child on these pipes, and return its scratch folder."""
+        self.busy = True
+        if self._make_ruleset and self._children % _CHILDREN_PER_RULESET == 0:
+            self._close_ruleset()
+            self._rulesets = [self._make_ruleset()]
+        self._children += 1
+        return Path(self._ask(memory_mb, [*pipes, *self._rulesets]))
+
+    def end_child(self) -> int:
+        status: int = self._ask("end")
+        self.busy = False
+        return status
+
+    def _close_ruleset(self) -> None:
+        if self._rulesets:
+            os.close(self._rulesets.pop())
+
+    def _ask(self, request: object, descriptors: Sequence[int] = ()) -> Any:
         with contextlib.suppress(ConnectionError):
-            socket.send_fds(self._control, [json.dumps(request).encode("utf-8")], pipes)
+            socket.send_fds(self._control, [json.dumps(request).encode("utf-8")], descriptors)
             if answer := self._control.recv(server.MESSAGE_BYTES):
                 return json.loads(answer)
         self._output.seek(0)
@@ -96,6 +126,7 @@ class _Server:
         raise RuntimeError(f"The sandbox's server has stopped.\n{output}".strip())
 
     def close(self) -> None:
+        self._close_ruleset()
         with self._control, self._output:
             self._control.shutdown(socket.SHUT_RDWR)
             self._process.wait()
@@ -104,13 +135,12 @@ class _Server:
 class _Forked:
     def __init__(self, parent: _Server, memory_mb: int) -> None:
         self._server = parent
-        parent.busy = True
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         with contextlib.ExitStack() as on_failure:
             self.requests: IO[bytes] = on_failure.enter_context(os.fdopen(requests, "wb"))
             self.replies: IO[bytes] = on_failure.enter_context(os.fdopen(replies, "rb"))
             try:
-                self.scratch = Path(parent.ask(memory_mb, [their_requests, their_replies]))
+                self.scratch = parent.fork(memory_mb, [their_requests, their_replies])
             finally:
                 os.close(their_requests)
                 os.close(their_replies)
@@ -120,9 +150,7 @@ class _Forked:
         return excess(process, self.scratch.parent)
 
     def kill(self) -> int:
-        status: int = self._server.ask("end")
-        self._server.busy = False
-        return status
+        return self._server.end_child()
 
 
 def _clean_environment() -> dict[str, str]:

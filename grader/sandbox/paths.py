@@ -46,10 +46,14 @@ class Installation:
         libraries = [*_LIBRARIES, *(f"{prefix}/lib" for prefix in prefixes)]
         return cls(_existing([standard, *installed]), _existing(libraries))
 
+    def ours(self) -> list[Path]:
+        """Where lassocheck's solvers and stored cases may be."""
+        own = Path(__file__).resolve().parents[2]  # the package, or an editable one's checkout
+        copies = [folder / "lassocheck" for folder in self.imports]
+        return [own, user_cache_path("lassocheck"), *copies]
+
     def hidden(self, private: Iterable[Path]) -> set[Path]:
-        """The private paths, and every copy of lassocheck that we know of."""
-        copies = [copy for folder in self.imports for copy in folder.glob("*lassocheck*")]
-        return set(_existing([*private, own_folder(), user_cache_path("lassocheck"), *copies]))
+        return set(_existing([*private, *self.ours()]))
 
     def readable(self, private: Iterable[Path]) -> set[Path]:
         """Trees that hold all that the interpreter needs, and nothing hidden."""
@@ -59,11 +63,6 @@ class Installation:
         holes = self.hidden(private) | set(_existing(others))
         trees = [*self.imports, *self.libraries, *_existing(_SYSTEM_DATA)]
         return {part for tree in trees for part in without(tree, holes - {tree})}
-
-
-def own_folder() -> Path:
-    """The installed package or, for an editable installation, the whole checkout."""
-    return Path(__file__).resolve().parents[2]
 
 
 def without(tree: Path, holes: Collection[Path]) -> Iterator[Path]:

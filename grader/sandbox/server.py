@@ -64,14 +64,14 @@ def remove(path: Path) -> None:
 
 
 def _receive(control: socket.socket, grader: int) -> tuple[Any, list[int]] | None:
-    """The next request and its pipes, or None once the grader has gone."""
+    """The next request and its descriptors, or None once the grader has gone."""
     waiting = select.poll()
     waiting.register(control, select.POLLIN)
     # A process that the grader forked may keep the socket open after the grader's death.
     while os.getppid() == grader:
         if waiting.poll(500):
-            message, pipes, _, _ = socket.recv_fds(control, MESSAGE_BYTES, 2)
-            return (json.loads(message), pipes) if message else None
+            message, descriptors, _, _ = socket.recv_fds(control, MESSAGE_BYTES, 3)
+            return (json.loads(message), descriptors) if message else None
     return None
 
 
@@ -80,7 +80,7 @@ def _fork(
     settings: dict[str, Any],
     scratch: Path,
     memory_mb: int,
-    pipes: list[int],
+    descriptors: list[int],
 ) -> int:
     server = os.getpid()
     if settings["uid"] is not None:
@@ -88,27 +88,29 @@ def _fork(
     pid = os.fork()
     if pid == 0:
         control.close()
-        _be_child(server, settings, scratch, memory_mb, pipes)
-    for pipe in pipes:
-        os.close(pipe)
+        _be_child(server, settings, scratch, memory_mb, descriptors)
+    for descriptor in descriptors:
+        os.close(descriptor)
     return pid
 
 
 def _be_child(
-    server: int, settings: dict[str, Any], scratch: Path, memory_mb: int, pipes: list[int]
+    server: int, settings: dict[str, Any], scratch: Path, memory_mb: int, descriptors: list[int]
 ) -> NoReturn:
+    incoming, outgoing = descriptors[:2]
     try:
-        requests, replies = os.fdopen(pipes[0], "rb"), os.fdopen(pipes[1], "wb")
+        requests, replies = os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
         os.chdir(scratch)
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
         bpf = bytes.fromhex(settings["bpf"])
-        confine(server, memory_mb, settings["uid"], settings["ruleset"], bpf)
+        ruleset = descriptors[2] if settings["uid"] is None else None
+        confine(server, memory_mb, settings["uid"], ruleset, bpf)
         # If these are out of reach, later imports would fail and the student would be blamed.
         for needed in (os.__file__, np.__file__, scratch):
             os.close(os.open(needed, os.O_RDONLY))
         serve(lambda: pickle.load(requests), replies)
     except BaseException:
-        os.write(pipes[1], traceback.format_exc().encode("utf-8", "replace"))
+        os.write(outgoing, traceback.format_exc().encode("utf-8", "replace"))
     finally:
         os._exit(1)
 
