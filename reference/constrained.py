@@ -29,6 +29,13 @@ def constrained_ridge(X: ArrayLike, y: ArrayLike, budget: float) -> Array:
     return _within_budget(X, y, budget, ridge, 2, lambda t: float(np.linalg.norm(X.T @ y)) / t)
 
 
+def ball(norm: int) -> Array:
+    """Points around the edge of the unit diamond (norm 1) or circle (norm 2), corners included."""
+    angles = np.linspace(0, 2 * np.pi, 121)
+    points = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.asarray(points / np.linalg.norm(points, norm, axis=1, keepdims=True))
+
+
 def _within_budget(
     X: Array,
     y: Array,
@@ -51,5 +58,7 @@ def _within_budget(
         return float(np.linalg.norm(solver(X, y, share * largest), norm)) - budget
 
     # With dependent columns, another least-squares solution may fit the budget.
-    share = VANISHING if overspend(VANISHING) <= 0 else brentq(overspend, VANISHING, 1, xtol=1e-30)
+    if overspend(VANISHING) <= 0:
+        return solver(X, y, VANISHING * largest)
+    share = brentq(overspend, VANISHING, 1, xtol=1e-30, maxiter=1000)
     return solver(X, y, share * largest)
