@@ -6,7 +6,7 @@ Nothing here runs student code. The work goes in this order:
     parsing, repairs   cells to syntax trees, past magics, Python 2 and syntax errors
     steps, scopes      trees to steps, with the names that each one uses
     modules, projects  steps indexed by name, for the main file and its siblings
-    histories          which bindings of a name count
+    histories          which bindings of a name count, with callables and variables
     slicing            what each graded function reaches
     readings           the Program, by way of rendering, describing and notes
 """
@@ -60,11 +60,12 @@ def load(
 
 def _load(submission: Submission, paths: list[str]) -> Program:
     readings, refusals = [], {}
-    for path in paths:
+    for path in sorted(paths, key=lambda path: len(submission.files[path])):  # a huge stray last
         try:
             readings.append(_read(submission, path))
         except Unreadable as refusal:
             refusals[path] = refusal
+    readings.sort(key=lambda reading: reading.project.document.path)
     readings.sort(key=_preference, reverse=True)
     # The work may well be in the file that cannot be read, so that must not become a zero.
     lost = [
@@ -75,7 +76,8 @@ def _load(submission: Submission, paths: list[str]) -> Program:
     if not readings or (lost and not any(readings[0].merit)):
         raise (lost or list(refusals.values()))[0]
     best, *rivals = readings
-    notes = [Note(f"Ignored a file: {refusal}") for refusal in lost]
+    incomplete = best.merit[1] < len(submission.wanted)
+    notes = [Note(f"Ignored a file: {refusal}", matters=incomplete) for refusal in lost]
     if others := [rival.project.document.path for rival in rivals if any(rival.merit)]:
         notes.append(Note(f"Graded {best.program.file}, not {listed(others)}."))
     return replace(
@@ -93,10 +95,10 @@ def _read(submission: Submission, path: str) -> Reading:
 
 def _preference(reading: Reading) -> tuple[object, ...]:
     path = reading.project.document.path
-    stubs = sum(definition.stub for definition in reading.definitions.values())
-    near_misses = sum(bool(definition.near_miss) for definition in reading.definitions.values())
+    definitions = () if any(reading.merit) else reading.definitions.values()
+    traces = sum(2 * bool(definition.near_miss) + definition.stub for definition in definitions)
     is_backup = ".ipynb_checkpoints" in path
-    return reading.merit, near_misses, stubs, not is_backup, is_notebook(path), -len(path)
+    return reading.merit, traces, not is_backup, is_notebook(path), -len(path)
 
 
 def _alternatives(best: Reading, rivals: list[Reading]) -> Iterator[tuple[str, Program]]:

@@ -1,23 +1,16 @@
 """Facts about one graded function, read from its slice."""
 
-import ast
 import difflib
-import re
 import sys
 
-from lassocheck.checks.loading.modules import Module, is_function
 from lassocheck.checks.loading.projects import MAIN, Project
 from lassocheck.checks.loading.slicing import Slice
 from lassocheck.checks.loading.steps import ADAPTER, Step
+from lassocheck.checks.loading.variables import is_data
 from lassocheck.checks.program import Definition
 
-_SETTING = re.compile(r"(?i).*(tol|eps|iter|sweep|epoch|pass|step|seed|rng|verbose|debug|config).*")
-_DATA = re.compile(r"[XxYy](_\w+|train|test|\d)?|[np]|(n|num)_(samples|features|obs|rows|cols)")
-_SIZE = re.compile(r"(?i)[npdmk]|(n|num)_\w+")
-_MAKES_DATA = re.compile(
-    r"(read|load|fetch)(_\w+)?|make_(regression|classification|sparse\w+)|loadtxt|loadmat"
-    r"|genfromtxt|SFrame|DataFrame|train_test_split|randn?|(standard_|multivariate_)?normal|uniform"
-)
+_NEAR = 0.75  # difflib's ratio
+_AFFIX = 10  # characters that may surround a name, as in my_ridge_solver
 
 
 def describe(name: str, reach: Slice) -> Definition:
@@ -41,7 +34,7 @@ def own_functions(reach: Slice) -> list[Step]:
     """The student's functions and classes in a slice."""
     provided = reach.project.submission.provided
     steps = (step for module, kept in reach.kept.items() if module not in provided for step in kept)
-    return [s for s in steps if (s.defines or is_function(s)) and s.place != ADAPTER]
+    return [s for s in steps if (s.defines or s.is_function) and s.place != ADAPTER]
 
 
 def _is_stub(name: str, reach: Slice) -> bool:
@@ -68,11 +61,11 @@ def _near_miss(name: str, project: Project) -> str:
     module = project.main
     if name in module.methods:
         return f"{module.methods[name]}.{name}"
-    functions = [s for s in module.steps if is_function(s) and s.place != ADAPTER]
+    functions = [s for s in module.steps if s.is_function and s.place != ADAPTER]
     names = {n for step in functions for n in step.binds if n not in module.wanted}
     folded = {_fold(other): other for other in sorted(names)}
-    close = difflib.get_close_matches(_fold(name), folded, n=1, cutoff=0.75)
-    close = close or [other for other in folded if _fold(name) in other]
+    close = difflib.get_close_matches(_fold(name), folded, n=1, cutoff=_NEAR)
+    close = close or [f for f in folded if _fold(name) in f and len(f) <= len(name) + _AFFIX]
     return folded[close[0]] if close else ""
 
 
@@ -81,38 +74,7 @@ def _fold(name: str) -> str:
 
 
 def _data_globals(reach: Slice) -> tuple[str, ...]:
-    functions = [step for step in reach.kept[MAIN] if step.defines or is_function(step)]
+    functions = [step for step in reach.kept[MAIN] if step.defines or step.is_function]
     read = {chain[0] for step in functions for chain in step.uses.later | step.uses.now}
     written = {name for step in functions if step.uses.body for name in step.uses.body.stores}
-    return tuple(name for name in sorted(read - written) if _is_data(name, reach.project.main))
-
-
-def _is_data(name: str, module: Module) -> bool:
-    """Whether a variable is a data set or a size, or is computed from one."""
-    seen, pending = {name}, [name]
-    while pending:
-        current = pending.pop()
-        steps = module.bound(current)
-        if _SETTING.fullmatch(current) or any(
-            s.alias or s.defines or is_function(s) for s in steps
-        ):
-            continue
-        if _DATA.fullmatch(current) or any(_yields_data(s, current, module) for s in steps):
-            return True
-        sources = {chain[0] for step in steps if step.value for chain in step.uses.now}
-        pending += sources - seen
-        seen |= sources
-    return False
-
-
-def _yields_data(step: Step, name: str, module: Module) -> bool:
-    if step.is_literal:  # a size, if some data set is made with it
-        return bool(_SIZE.fullmatch(name)) and any(map(_makes_data, module.mentioning(name)))
-    if isinstance(step.node, ast.For):
-        return False
-    measures = any(chain[-1] == "shape" for chain in step.uses.now)
-    return measures or _makes_data(step) or module.is_experiment(step)
-
-
-def _makes_data(step: Step) -> bool:
-    return any(_MAKES_DATA.fullmatch(chain[-1]) for chain in step.uses.calls)
+    return tuple(name for name in sorted(read - written) if is_data(name, reach.project.main))

@@ -2,20 +2,23 @@
 
 import ast
 import builtins
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from lassocheck.checks.loading.limits import Budget
 from lassocheck.checks.loading.parsing import Passage
 from lassocheck.checks.loading.scopes import Uses
-from lassocheck.checks.loading.steps import Function, Step, first_line, steps_of
+from lassocheck.checks.loading.steps import Function, Step, steps_of
 
 BUILTINS = frozenset(vars(builtins))
 
 
 class Module:
-    def __init__(self, passages: Iterable[Passage], wanted: Collection[str], script: bool) -> None:
+    def __init__(
+        self, passages: Iterable[Passage], wanted: Collection[str], script: bool, budget: Budget
+    ) -> None:
+        self.budget = budget
         self.steps = steps_of(passages)
         self.wanted = wanted
         self.script = script  # whose main guard is off
@@ -28,7 +31,11 @@ class Module:
                 self.changers[name].append(step)
 
     def bound(self, name: str) -> list[Step]:
-        return self.bindings.get(name, [])
+        return self._charged(self.bindings.get(name, []))
+
+    def _charged(self, steps: list[Step]) -> list[Step]:
+        self.budget.spend(len(steps))
+        return steps
 
     @cached_property
     def methods(self) -> dict[str, str]:
@@ -40,23 +47,17 @@ class Module:
     def _by_word(self) -> dict[str, list[Step]]:
         index = defaultdict(list)
         for step in self.steps:
-            if step.alias or step.passage.fault:
-                continue
-            first, last = first_line(step.node), step.node.end_lineno or 0
-            text = b"\n".join(step.passage.lines[first - 1 : last])
-            if first == last:  # it may share a long line with many others
-                text = text[step.node.col_offset : step.node.end_col_offset]
-            for word in set(re.findall(r"\w+", text.decode("utf-8"))):
+            for word in step.words:
                 index[word].append(step)
         return index
 
     def mentioning(self, name: str) -> list[Step]:
         """The steps whose text holds a name: a cheap way to avoid reading all the others."""
-        return self._by_word.get(name, [])
+        return self._charged(self._by_word.get(name, []))
 
     def functions_reading(self, name: str) -> list[Step]:
         steps = (step for step in self.mentioning(name) if step.defines)
-        return [step for step in steps if any(chain[0] == name for chain in step.uses.later)]
+        return [step for step in steps if name in step.reads_later]
 
     def callers(self, names: Iterable[str]) -> set[Step]:
         """The steps that call these functions when they run, directly or through others."""
@@ -65,18 +66,17 @@ class Module:
         while pending:
             name = pending.pop()
             for step in self.mentioning(name):
-                if _calls(step.uses, name):
+                if name in step.uses.called:
                     found.add(step)
-                elif is_function(step) and _calls(step.uses.body, name):
+                elif step.is_function and name in _body(step).called:
                     pending += set(step.binds) - seen
                     seen.update(step.binds)
         return found
 
     def is_experiment(self, step: Step) -> bool:
         """Whether running it would call a graded function."""
-        if step.defines or step.alias:
-            return any(map(self.is_experiment, step.ancestors)) if step.parent else False
-        return any(s.uses.calls and s in self.experiments for s in (step, *step.ancestors))
+        running = step.ancestors if step.defines else (step, *step.ancestors)
+        return any(s.uses.calls and s in self.experiments for s in running)
 
     @cached_property
     def experiments(self) -> set[Step]:
@@ -88,10 +88,10 @@ class Module:
         if any(step.alias for step in bound):
             # A call such as plt.plot() is no change to its module. An assignment may be.
             return {step for step in steps if not _is_method_call(step)}
-        if (name in BUILTINS and not bound) or (bound and all(map(is_function, bound))):
+        if (name in BUILTINS and not bound) or (bound and all(s.is_function for s in bound)):
             return steps
         mentions = self.mentioning(name)
-        writers = [s for s in mentions if is_function(s) and name in _body(s).changes]
+        writers = [s for s in mentions if s.is_function and name in _body(s).changes]
         steps |= self.callers(function for step in writers for function in step.binds)
         return steps | {step for step in mentions if self._passes_to_be_changed(step, name)}
 
@@ -103,16 +103,8 @@ class Module:
         return False
 
 
-def is_function(step: Step) -> bool:
-    return isinstance(step.node, Function) or isinstance(step.value, ast.Lambda)
-
-
 def _body(step: Step) -> Uses:
     return step.uses.body or Uses()
-
-
-def _calls(uses: Uses | None, name: str) -> bool:
-    return uses is not None and any(chain[-1] == name for chain in uses.calls)
 
 
 def _is_method_call(step: Step) -> bool:

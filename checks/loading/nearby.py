@@ -8,7 +8,7 @@ from lassocheck.checks.errors import Unreadable
 from lassocheck.checks.loading.documents import read_document
 from lassocheck.checks.loading.limits import MAX_FILE_BYTES, MAX_FILES
 
-_IMPORT = re.compile(r"\b(?:from +\.*([\w.]*) +)?import +(\([^()]*|[\w., ]*)")
+_IMPORT = re.compile(r"\b(?:from ++\.*+([\w.]*+) *+)?import +(\([^()]*|[\w., ]*)")
 _RUN = re.compile(r"%run +(?:-\w+ +)*[\"']?(?:\./)?([\w-]+(?:/[\w-]+)*)")
 
 
@@ -54,4 +54,5 @@ def _importable(name: str, data: bytes) -> Iterator[str]:
     folder = name[: name.rfind("/") + 1]
     for stem in filter(None, stems):
         for base in dict.fromkeys(("", folder)):
-            yield from (f"{base}{stem}.py", f"{base}{stem}/__init__.py")
+            yield from (base + stem + end for end in (".py", "/__init__.py"))
+    yield from (f"{stem}.ipynb" for stem in _RUN.findall(source))

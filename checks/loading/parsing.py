@@ -4,16 +4,26 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 from lassocheck.checks.loading.documents import Cell
-from lassocheck.checks.loading.repairs import from_python2, through_ipython, without_magics
+from lassocheck.checks.loading.repairs import (
+    from_python2,
+    hides_print_statement,
+    through_ipython,
+    without_magics,
+)
+
+Point = tuple[int, int]  # line from 1, and column in bytes
 
 _CONTINUES = {"else", "elif", "except", "finally"}
+_OPENS = {"def", "class", "import", "from", "@"}
 _BINDS = re.compile(r"(?m)^(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))")
 _NESTED_DEF = re.compile(r"(?m)^[ \t]+def[ \t]+(\w+)")
+_ASSIGNMENT = re.compile(r"(?m)^(?=\w+ = )")
+_LOST_INDENT = ("unexpected indent", "'return' outside function")
 _NEWER_SYNTAX = {
     (3, 12): re.compile(
         r"""\b(?:[fF][rR]?|[rR][fF])(["'])(?:(?!\1).)*?\{[^{}]*(?:\1|\\)[^{}]*\}"""
@@ -48,9 +58,16 @@ class Passage:
     def lines(self) -> list[bytes]:
         return self.source.encode("utf-8").split(b"\n")  # the parser counts columns in bytes
 
+    def text(self, start: Point, end: Point) -> str:
+        if start[0] == end[0]:
+            return self.lines[start[0] - 1][start[1] : end[1]].decode("utf-8")
+        first, *middle, last = self.lines[start[0] - 1 : end[0]]
+        return b"\n".join([first[start[1] :], *middle, last[: end[1]]]).decode("utf-8")
+
 
 def parse_cell(cell: Cell) -> list[Passage]:
-    if not isinstance(body := _parse(cell.source), SyntaxError):
+    body = _parse(cell.source)
+    if not isinstance(body, SyntaxError) and not hides_print_statement(cell.source):
         return [Passage(cell, cell.source, body)]
     plain = without_magics(cell.source)
     passage = _passage(cell, plain)
@@ -58,12 +75,16 @@ def parse_cell(cell: Cell) -> list[Passage]:
         passage = _passage(cell, translated)
     if not passage.fault:
         return [passage]
-    passages = [_passage(cell, text, offset) for offset, text in _chunks(passage.source)]
-    return list(_rejoin_split_functions(passages))
+    chunks = (_passage(cell, text, offset) for offset, text in _chunks(passage.source))
+    return list(
+        _rejoin_split_functions([p for chunk in chunks for p in _after_open_bracket(chunk)])
+    )
 
 
 def _parse(source: str) -> list[ast.stmt] | SyntaxError:
     try:
+        if "return" in source:  # only the compiler sees a misplaced return, break or nonlocal
+            compile(source, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         return ast.parse(source).body
     except SyntaxError as error:
         return error
@@ -72,20 +93,24 @@ def _parse(source: str) -> list[ast.stmt] | SyntaxError:
 
 
 def _passage(cell: Cell, source: str, offset: int = 0) -> Passage:
-    if not isinstance(error := _parse(source), SyntaxError):
-        return Passage(cell, source, error, offset)
-    repaired = from_python2(source)
-    if repaired != source:
-        if not isinstance(result := _parse(repaired), SyntaxError):
-            return Passage(cell, repaired, result, offset, python2=True)
-        error = max(error, result, key=lambda found: found.lineno or 0)
-    return Passage(cell, source, [], offset, fault=_fault(error, source, offset))
+    body = _parse(source)
+    doubtful = isinstance(body, SyntaxError) or hides_print_statement(source)
+    if doubtful and (repaired := from_python2(source)) != source:
+        if not isinstance(second := _parse(repaired), SyntaxError):
+            return Passage(cell, repaired, second, offset, python2=True)
+        if isinstance(body, SyntaxError):
+            body = max(body, second, key=lambda error: error.lineno or 0)
+    if isinstance(body, SyntaxError):
+        return Passage(cell, source, [], offset, fault=_fault(body, source, offset))
+    return Passage(cell, source, body, offset)
 
 
 def _fault(error: SyntaxError, source: str, offset: int) -> Fault:
     binds = [function or variable for function, variable in _BINDS.findall(source)]
     if re.match(r"(if|try|with)\b", source):
         binds += _NESTED_DEF.findall(source)
+    elif re.match(r"(import|from) ", source):
+        binds += re.findall(r"(?:import|as|,) +(\w+)(?![\w.]| as )", source)
     line = (error.text or "")[:500]
     newer = (
         v for v, syntax in _NEWER_SYNTAX.items() if v > sys.version_info and syntax.search(line)
@@ -104,7 +129,7 @@ def _chunks(source: str) -> Iterator[tuple[int, str]]:
         if not token.string:
             continue
         # These keywords start a statement even after a bracket that was never closed.
-        if column == 0 and (line_ended or token.string in ("def", "class", "import", "from")):
+        if column == 0 and (line_ended or token.string in _OPENS):
             if not decorated and token.string not in _CONTINUES and row - 1 > starts[-1]:
                 starts.append(row - 1)
             decorated = token.string == "@"
@@ -114,14 +139,24 @@ def _chunks(source: str) -> Iterator[tuple[int, str]]:
         yield start, "\n".join(lines[start:end]) + "\n"
 
 
+def _after_open_bracket(passage: Passage) -> Iterator[Passage]:
+    """Rescue the assignments that a bracket, never closed, has swallowed."""
+    if not (passage.fault and "never closed" in passage.fault.message):
+        yield passage
+        return
+    offset = passage.offset
+    for text in filter(None, _ASSIGNMENT.split(passage.source)):
+        yield _passage(passage.cell, text, offset)
+        offset += text.count("\n")
+
+
 def _rejoin_split_functions(passages: list[Passage]) -> Iterator[Passage]:
     """A line that lost its indentation breaks the function around it, not only itself."""
     for passage, following in zip(passages, [*passages[1:], None], strict=True):
         match passage.body, following and following.fault:
-            case [ast.FunctionDef(name=name, body=body)], Fault("unexpected indent", line) if (
-                not isinstance(body[-1], ast.Return)
+            case [ast.FunctionDef(name=name, body=body)], Fault(message, line) if (
+                message in _LOST_INDENT and not isinstance(body[-1], ast.Return)
             ):
-                fault = Fault("unexpected indent", line, (name,))
-                yield Passage(passage.cell, passage.source, [], passage.offset, fault=fault)
+                yield replace(passage, body=[], fault=Fault(message, line, (name,)))
             case _:
                 yield passage

@@ -1,9 +1,10 @@
 """A main file together with the modules that it can import."""
 
+import ast
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -16,10 +17,12 @@ from lassocheck.checks.loading.documents import (
     read_document,
 )
 from lassocheck.checks.loading.histories import Historian
+from lassocheck.checks.loading.limits import MAX_LOOKUPS, MAX_TOTAL_CHARS, Budget
 from lassocheck.checks.loading.modules import Module
 from lassocheck.checks.loading.parsing import Passage, parse_cell
 from lassocheck.checks.loading.repairs import module_name
-from lassocheck.checks.loading.scopes import Chain
+from lassocheck.checks.loading.scopes import LONGEST_CHAIN, Chain
+from lassocheck.checks.loading.steps import Step
 
 MAIN = ""  # the main file's name among the modules
 
@@ -36,6 +39,7 @@ class Submission:
     provided: Mapping[str, str]
     _documents: dict[str, Document] = field(default_factory=dict)
     _passages: dict[Cell, list[Passage]] = field(default_factory=dict)
+    _budget: Budget = field(default_factory=lambda: Budget(MAX_TOTAL_CHARS, "characters in all"))
 
     def document(self, path: str) -> Document:
         if path not in self._documents:
@@ -43,9 +47,9 @@ class Submission:
         return self._documents[path]
 
     def parse(self, cells: Collection[Cell]) -> list[Passage]:
-        for cell in cells:
-            if cell not in self._passages:
-                self._passages[cell] = parse_cell(cell)
+        unread = [cell for cell in cells if cell not in self._passages]
+        self._budget.spend(sum(len(cell.source) for cell in unread))
+        self._passages.update((cell, parse_cell(cell)) for cell in unread)
         return [passage for cell in cells for passage in self._passages[cell]]
 
 
@@ -54,7 +58,8 @@ class Project:
         self.submission = submission
         self.document = document
         self.passages = passages
-        self.main = Module(passages, submission.wanted, script=not is_notebook(document.path))
+        self.budget = Budget(MAX_LOOKUPS, "look-ups of names")
+        self.main = Module(passages, submission.wanted, not is_notebook(document.path), self.budget)
         self._historians = {MAIN: Historian(self.main, self.own_code)}
 
     @cached_property
@@ -66,21 +71,31 @@ class Project:
     def paths(self) -> dict[str, str]:
         """The file behind each importable name. The nearest file wins a contested name."""
         home = PurePosixPath(self.document.path).parent
-        scripts = sorted(
-            filter(is_script, self.submission.files),
-            key=lambda path: (PurePosixPath(path).parent != home, path.count("/"), path),
+        others = sorted(
+            (p for p in self.submission.files if is_script(p) or is_notebook(p)),
+            key=lambda p: (is_notebook(p), PurePosixPath(p).parent != home, p.count("/"), p),
         )
         paths: dict[str, str] = {}
-        for path in [*self.document.written, *scripts]:
-            parts = [module_name(part) for part in path[:-3].split("/")]
+        for path in [*self.document.written, *others]:
+            if is_notebook(path) and not self._runs(path):
+                continue
+            parts = [module_name(part) for part in path.rpartition(".")[0].split("/")][
+                -LONGEST_CHAIN:
+            ]
             parts = parts[:-1] if parts[-1] == "__init__" else parts
             for start in range(len(parts)):
                 paths.setdefault(".".join(parts[start:]), path)
         return paths
 
+    def _runs(self, notebook: str) -> bool:
+        """Another notebook is importable only by `%run`, which names its file."""
+        name = PurePosixPath(notebook).name
+        return notebook != self.document.path and any(name in c.source for c in self.document.cells)
+
     def historian(self, name: str) -> Historian:
         if name not in self._historians:
-            module = Module(self.submission.parse(self._cells(name)), self.submission.wanted, True)
+            passages = self.submission.parse(self._cells(name))
+            module = Module(passages, self.submission.wanted, True, self.budget)
             self._historians[name] = Historian(module, self.own_code)
         return self._historians[name]
 
@@ -89,14 +104,19 @@ class Project:
         cells = []
         if name in self.submission.provided:
             cells.append(Cell(f"{name}.py", self.submission.provided[name]))
-        if path := self.paths.get(name):
-            with suppress(Unreadable):  # an empty __init__.py, say: it binds nothing
-                cells += self.document.written.get(path) or self.submission.document(path).cells
+        path = self.paths.get(name, "")
+        if path in self.document.written:
+            return cells + self.document.written[path]
+        with suppress(Unreadable):  # an empty __init__.py, say: it binds nothing
+            own = self.submission.document(path).cells if path else []
+            cells += (
+                [replace(c, place=f"{path} {c.place}") for c in own] if is_notebook(path) else own
+            )
         return cells
 
     def locate(self, chain: Chain) -> tuple[str, Chain] | None:
         """The sibling that a dotted name leads into, and the rest of the name."""
-        for length in range(len(chain), 0, -1):
+        for length in range(min(len(chain), LONGEST_CHAIN), 0, -1):
             name, rest = ".".join(chain[:length]), chain[length:]
             if name not in self.paths and name not in self.submission.provided:
                 continue
@@ -104,6 +124,23 @@ class Project:
             if chain[0] not in _LIBRARIES or (rest and self.historian(name).module.bound(rest[0])):
                 return name, rest
         return None
+
+    def sets_in_siblings(self, step: Step) -> set[tuple[str, str]]:
+        """The siblings' variables that a step sets, as `solver.TOL = 0` or `configure(0)` does."""
+        called = isinstance(step.node, ast.Expr) and isinstance(step.node.value, ast.Call)
+        if not (called or step.changes) or step.under_main_guard or self.main.is_experiment(step):
+            return set()
+        changed = set()
+        for chain in (
+            step.uses.calls if called else [c for c in step.uses.now if c[0] in step.changes]
+        ):
+            for source in self.main.bound(chain[0])[-1:]:
+                sibling, rest = self.locate(source.target + chain[1:]) or (MAIN, ())
+                if source.alias and rest:
+                    last = self.historian(sibling).module.bound(rest[0])[-1:]
+                    body = last[0].uses.body if last else None
+                    changed |= {(sibling, name) for name in (body.changes if body else rest[:1])}
+        return changed
 
     def own_code(self, chain: Chain) -> bool:
         """Whether a dotted name is a function or class that one of the siblings really defines."""

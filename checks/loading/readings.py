@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from lassocheck.checks.loading.describing import describe, own_functions
-from lassocheck.checks.loading.modules import BUILTINS, is_function
+from lassocheck.checks.loading.modules import BUILTINS
 from lassocheck.checks.loading.notes import listed, notes_on, tidy
 from lassocheck.checks.loading.projects import MAIN, Project
 from lassocheck.checks.loading.rendering import render
@@ -39,9 +39,16 @@ class Reading:
 
     @cached_property
     def whole(self) -> Slice:
-        return Slice(
-            self.project, self.wanted, filter(_sets_recursion_limit, self.project.main.steps)
-        )
+        project = self.project
+        extra = [step for step in project.main.steps if _sets_recursion_limit(step)]
+        needed = {
+            key for reach in self.slices.values() for key in reach.histories if key[0] != MAIN
+        }
+        if needed:
+            extra += (
+                step for step in project.main.steps if project.sets_in_siblings(step) & needed
+            )
+        return Slice(project, self.wanted, extra)
 
     @cached_property
     def program(self) -> Program:
@@ -106,13 +113,16 @@ class Reading:
 
     def _changes_after_use(self, name: str) -> list[Step]:
         steps = self.whole.histories[MAIN, name].steps
-        if name in self.wanted or any(step.defines or is_function(step) for step in steps):
+        if name in self.wanted or any(step.defines or step.is_function for step in steps):
             return []
-        users = [function for function in self.wanted if name in self.definitions[function].needs]
-        uses = [
-            s.position for s in self.project.main.callers(users) if s.position > steps[0].position
-        ]
-        return [s for s in steps if uses and s.position > min(uses) and s.place != ADAPTER]
+        main = self.project.main
+        users = [function for step in main.functions_reading(name) for function in step.binds]
+        users += (function for function in self.wanted if name in self.definitions[function].needs)
+        first = min(
+            (s.position for s in main.callers(users) if s.position > steps[0].position),
+            default=None,
+        )
+        return [s for s in steps if first and s.position > first and s.place != ADAPTER]
 
 
 def _ran_out_of_order(steps: list[Step]) -> bool:

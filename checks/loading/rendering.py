@@ -4,10 +4,8 @@ import ast
 from collections.abc import Iterator
 from itertools import groupby
 
-from lassocheck.checks.loading.steps import Step, first_line
+from lassocheck.checks.loading.steps import Step, end_of, start_of
 from lassocheck.checks.program import Statement
-
-Point = tuple[int, int]  # line from 1, and column in bytes
 
 
 def render(kept: set[Step]) -> tuple[Statement, ...]:
@@ -30,19 +28,19 @@ def _binds(step: Step, kept: set[Step]) -> dict[str, None]:
 def _code(step: Step, kept: set[Step]) -> str:
     if step.alias:
         return _import(step)
-    lines, at = step.passage.lines, _start(step.node)
+    text, at = step.passage.text, start_of(step.node)
     pieces: list[str] = []
     for node, replacement in _edits(step, kept):
-        pieces += _between(lines, at, _start(node)), replacement
-        at = _end(node)
-    return "".join(pieces) + _between(lines, at, _end(step.node))
+        pieces += text(at, start_of(node)), replacement
+        at = end_of(node)
+    return "".join(pieces) + text(at, end_of(step.node))
 
 
 def _edits(block: Step, kept: set[Step]) -> Iterator[tuple[ast.stmt, str]]:
     """What stands in for each skipped statement of a block: an empty tuple of the same height."""
     for node, group in groupby(block.children, key=lambda step: step.node):
         staying = [step for step in group if step in kept]
-        (row, column), (last_row, _) = _start(node), _end(node)
+        (row, column), (last_row, _) = start_of(node), end_of(node)
         filler = "(" + "\n" * (last_row - row) + ")"
         if not staying:
             is_elif = isinstance(node, ast.If) and block.passage.lines[row - 1].startswith(
@@ -60,18 +58,3 @@ def _import(step: Step) -> str:
     assert step.alias
     module = getattr(step.node, "module", None)
     return (f"from {module} " if module else "") + f"import {ast.unparse(step.alias)}"
-
-
-def _start(node: ast.stmt) -> Point:
-    return first_line(node), node.col_offset
-
-
-def _end(node: ast.stmt) -> Point:
-    return node.end_lineno or node.lineno, node.end_col_offset or 0
-
-
-def _between(lines: list[bytes], start: Point, end: Point) -> str:
-    if start[0] == end[0]:
-        return lines[start[0] - 1][start[1] : end[1]].decode("utf-8")
-    first, *middle, last = lines[start[0] - 1 : end[0]]
-    return b"\n".join([first[start[1] :], *middle, last[: end[1]]]).decode("utf-8")

@@ -8,15 +8,17 @@ _TRANSPARENT = {"time", "capture", "prun", "memit", "px", "debug", "snakeviz", "
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)(.*)")
 _LINE_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%{1,2}([A-Za-z]\w*)|!(?!=))((?:.*\\\n)*.*)")
 _TIMED_VALUE = re.compile(r"(?m)^([ \t]*\w[\w, ]*=[ \t]*)%time ")
-_OTHER_IPYTHON = re.compile(r"(?m)\A\n*[ \t]+\S|=[ \t]*[!%]|\?$|^[ \t]*(\?|>>> |In \[)")
+_OTHER_IPYTHON = re.compile(r"(?m)\A\n*[ \t]+\S|=[ \t]*[!%]|\?$|^[ \t]*(?:[?,;/]|>>> |In \[)")
+_IPYTHON_WORK = 50_000
 _PYLAB = "import numpy; import numpy as np; import matplotlib.pyplot as plt; from numpy import *"
 
 # A print statement becomes a tuple, which still evaluates its arguments.
+_PRINT_AS_EXPRESSION = re.compile(r"print *(?:>>|\[|-)")
 _PRINT = r"(?m)(^[ \t]*|[:;][ \t]*)print\b(?:[ \t]*>>|(?![ \t]*[=.,)]))"
 _PYTHON2 = [
     (_PRINT + r"(?![ \t]*\()", r"\g<1>0,"),
     (r"(?m)^([ \t]*except\b(?:[ \t]*\([^()\n]*\)|[ \t]+[\w.]+)),[ \t]*(\w+[ \t]*:)", r"\1 as \2"),
-    (r"(?m)^([ \t]*raise[ \t]+[\w.]+),[ \t]*([^#\n]*[^#\s\\])$", r"\1(\2)"),
+    (r"(?m)((?:^|:)[ \t]*raise[ \t]+[\w.]+),[ \t]*+([^#\n]*[^#\s\\])$", r"\1(\2)"),
     (r"<>", "!="),
     (r"\b(\d+)L\b", r"\1"),
 ]
@@ -39,7 +41,7 @@ def without_magics(source: str) -> str:
     if match := _CELL_MAGIC.match(source):
         before = "\n" * match[0].count("\n")
         if match[1] in ("writefile", "file"):
-            return before + _run_file(match[2])
+            return before + (_run_file(match[2]) if ".py" in match[2] else "")
         if match[1] not in _TRANSPARENT:
             return ""
         source = before + source[match.end() :]
@@ -67,7 +69,8 @@ def module_name(stem: str) -> str:
 
 def through_ipython(source: str) -> str:
     """Translate the rarer syntax: `x = !ls`, `name?`, pasted prompts, an indented cell."""
-    if not _OTHER_IPYTHON.search(source):
+    # IPython reads the whole cell again for each line that it translates.
+    if not 0 < len(_OTHER_IPYTHON.findall(source)) * len(source) < _IPYTHON_WORK:
         return source
     from IPython.core.inputtransformer2 import TransformerManager
 
@@ -77,6 +80,11 @@ def through_ipython(source: str) -> str:
     except Exception:  # it documents no errors, and raises several kinds on broken code
         return source
     return "\n" * (source.count("\n") - body.count("\n")) + translated
+
+
+def hides_print_statement(source: str) -> bool:
+    """Python 3 parses `print [a]` and `print >>f, a`, and fails only when they run."""
+    return bool(_PRINT_AS_EXPRESSION.search(source))
 
 
 def from_python2(source: str) -> str:

@@ -3,9 +3,11 @@
 import ast
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 Chain = tuple[str, ...]  # np.linalg.norm is ("np", "linalg", "norm")
+LONGEST_CHAIN = 8  # later parts of a name decide nothing
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _DATACLASS_MARKERS = {"ClassVar", "InitVar", "KW_ONLY"}  # annotations that change behaviour
@@ -22,6 +24,10 @@ class Uses:
     imports: set[Chain] = field(default_factory=set)  # reached through imports inside the code
     body: "Uses | None" = None  # of the function, when the code is one definition
     changes_arguments: bool = False
+
+    @cached_property
+    def called(self) -> set[str]:
+        return {chain[-1] for chain in self.calls}
 
 
 def chain_of(node: ast.AST) -> Chain:
@@ -88,7 +94,7 @@ class _Scope:
         if isinstance(node, ast.Subscript):
             self.pending += node.value, node.slice
         elif chain := chain_of(node):
-            self.uses.now.add(chain if type(node.ctx) is ast.Load else chain[:-1])
+            self.uses.now.add(chain[:LONGEST_CHAIN])
         else:
             inner = node.value
             while isinstance(inner, ast.Attribute):
@@ -144,7 +150,8 @@ class _Scope:
         if not isinstance(node, ast.Lambda):
             self._define(node)
         inner = _Scope([node.body] if isinstance(node, ast.Lambda) else node.body)
-        body = self.uses.body = inner.free(parameters)
+        body = inner.free(parameters)
+        self.uses.body = self.uses.body or body  # not that of a lambda among the defaults
         body.changes_arguments = not parameters.isdisjoint(inner.uses.changes)
         self.uses.later |= body.now | body.later
         self.uses.imports |= body.imports
@@ -166,13 +173,10 @@ class _Scope:
         self.uses.calls.update(filter(None, map(chain_of, node.decorator_list)))
 
     def _comprehension(self, node: ast.ListComp) -> bool:
-        self.pending.append(node.generators[0].iter)  # evaluated in the enclosing scope
-        inner = _Scope(ast.iter_child_nodes(node)) if len(node.generators) > 1 else None
-        if inner is None:
-            first = node.generators[0]
-            results = (child for child in ast.iter_child_nodes(node) if child is not first)
-            inner = _Scope([*results, first.target, *first.ifs])
-        free = inner.free(set())
+        first = node.generators[0]
+        self.pending.append(first.iter)  # the only part that the enclosing scope evaluates
+        rest = (child for child in ast.iter_child_nodes(node) if child is not first)
+        free = _Scope([*rest, first.target, *first.ifs]).free(set())
         self.uses.now |= free.now
         self.uses.later |= free.later
         self.uses.calls |= free.calls
@@ -184,7 +188,9 @@ class _Scope:
         """What this scope leaves to the one around it."""
         uses, aliases = self.uses, self.aliases
         local = (uses.stores | parameters | aliases.keys()) - self.declared
-        through_imports = {aliases[c[0]] + c[1:] for c in uses.now | uses.later if c[0] in aliases}
+        reads = [chain for chain in uses.now | uses.later if chain[0] in aliases]
+        through_imports = {aliases[chain[0]] + chain[1:] for chain in reads}
+        through_imports |= {aliases[name] for name in aliases.keys() - {c[0] for c in reads}}
         return Uses(
             now={chain for chain in uses.now if chain[0] not in local},
             later={chain for chain in uses.later if chain[0] not in local},

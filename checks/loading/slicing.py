@@ -7,17 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from sys import maxsize as END
 
-from lassocheck.checks.errors import Unreadable
 from lassocheck.checks.loading.histories import History
-from lassocheck.checks.loading.limits import MAX_LOOKUPS
 from lassocheck.checks.loading.modules import BUILTINS
 from lassocheck.checks.loading.projects import MAIN, Project
-from lassocheck.checks.loading.scopes import Chain, chain_of
+from lassocheck.checks.loading.scopes import LONGEST_CHAIN, Chain, chain_of
 from lassocheck.checks.loading.steps import Step
 
 Lookup = tuple[str, Chain, int]  # in a module, a name, as it stands before a position
 
-_LONGEST_CHAIN = 8
 # Modules that are cheap and safe to ask which names `import *` takes from them.
 _KNOWN_STARS = {"math", "numpy", "numpy.linalg", "numpy.random"}
 
@@ -37,14 +34,11 @@ class Slice:
         for step in steps:
             self._keep(MAIN, step)
         while self._pending:
+            project.budget.spend(1)
             lookup = self._pending.pop()
             if lookup not in self._seen:
                 self._seen.add(lookup)
                 self._resolve(*lookup)
-            if len(self._seen) > MAX_LOOKUPS:
-                raise Unreadable(
-                    f"The code refers to over {MAX_LOOKUPS:,} names, which is the limit."
-                )
 
     def _resolve(self, module: str, chain: Chain, position: int) -> None:
         name = chain[0]
@@ -84,7 +78,7 @@ class Slice:
         if step.alias and step.binds != ("*",):
             self._import(step.target + attributes)
         elif aliased:
-            self._pending.append((module, (aliased + attributes)[:_LONGEST_CHAIN], step.position))
+            self._pending.append((module, (aliased + attributes)[:LONGEST_CHAIN], step.position))
         if step in self.kept[module]:
             return
         self.kept[module].add(step)
@@ -97,13 +91,17 @@ class Slice:
         if step.parent:
             self._keep(module, step.parent)
             if isinstance(step.parent.node, ast.Try) and step.branch in ("handlers", "orelse"):
+                self.project.budget.spend(len(step.parent.children))
                 for probe in filter(_is_probe, step.parent.children):
                     self._keep(module, probe)
 
     def _read_by_calls(self, module: str, step: Step) -> set[Chain]:
         """A function that is called while loading sees the settings of that moment."""
         bound = self.project.historian(module).module.bound
-        return {c for call in step.uses.calls for s in bound(call[0])[-1:] for c in s.uses.later}
+        called = {s for call in step.uses.calls for s in bound(call[0])[-1:]}
+        reads = {chain for function in called for chain in function.uses.later}
+        self.project.budget.spend(len(reads))
+        return reads
 
     def _import(self, chain: Chain) -> None:
         located = self.project.locate(chain)
@@ -113,7 +111,7 @@ class Slice:
         sibling, rest = located
         self.kept.setdefault(sibling, set())
         if rest and rest != ("*",):
-            self._pending.append((sibling, rest[:_LONGEST_CHAIN], END))
+            self._pending.append((sibling, rest[:LONGEST_CHAIN], END))
         else:  # the module itself is handed around, so any of its functions may be used
             steps = self.project.historian(sibling).module.steps
             self._pending += ((sibling, step.binds, END) for step in steps if step.defines)
@@ -125,7 +123,7 @@ class Slice:
             sibling, _ = self.project.locate((*star.target[:-1], name)) or (MAIN, ())
             if not sibling:
                 libraries.append(star)
-            elif self._supplies(sibling, name):
+            elif self._supplies(sibling, name, module):
                 self.starred.add((module, sibling, name))
                 self._import((*star.target[:-1], *chain))
                 return True
@@ -138,8 +136,8 @@ class Slice:
             self.imports.add(".".join((*star.target[:-1], *chain)))
         return bool(known)
 
-    def _supplies(self, sibling: str, name: str) -> bool:
-        seen, pending = {sibling}, [sibling]
+    def _supplies(self, sibling: str, name: str, importer: str) -> bool:
+        seen, pending = {sibling, importer}, [sibling]
         while pending:
             module = self.project.historian(pending.pop()).module
             if any(not step.is_stub for step in module.bound(name)):

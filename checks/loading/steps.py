@@ -1,11 +1,12 @@
 """Steps are the smallest pieces of a file that can be kept or skipped."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lassocheck.checks.loading.parsing import Passage
+from lassocheck.checks.loading.parsing import Passage, Point
 from lassocheck.checks.loading.scopes import Chain, Uses, chain_of, imported, root_of, uses_of
 
 ADAPTER = "adapter"
@@ -35,13 +36,26 @@ class Step:
             return Uses()
         return uses_of(_header(self.node) if isinstance(self.node, Block) else [self.node])
 
+    @cached_property
+    def reads_later(self) -> set[str]:
+        return {chain[0] for chain in self.uses.later}
+
+    @property
+    def words(self) -> set[str]:
+        """At least the names that it uses, found without walking its tree."""
+        if self.alias or self.passage.fault:
+            return set()
+        if isinstance(self.node, Block):
+            return {word for chain in self.uses.now for word in chain}
+        return set(re.findall(r"\w+", self.passage.text(start_of(self.node), end_of(self.node))))
+
     @property
     def place(self) -> str:
         return self.passage.cell.place
 
     @property
     def line(self) -> int:
-        return self.passage.offset + first_line(self.node)
+        return self.passage.offset + start_of(self.node)[0]
 
     @property
     def where(self) -> str:
@@ -58,8 +72,12 @@ class Step:
         return isinstance(self.node, Function | ast.ClassDef)
 
     @property
+    def is_function(self) -> bool:
+        return isinstance(self.node, Function) or isinstance(self.value, ast.Lambda)
+
+    @property
     def is_literal(self) -> bool:
-        return self.value is not None and not self.uses.now and not self.uses.later
+        return self.value is not None and not self.uses.now and not self.uses.body
 
     @property
     def ancestors(self) -> Iterator["Step"]:
@@ -93,16 +111,20 @@ class Step:
         return all(map(_does_nothing, body))
 
 
-def first_line(node: ast.stmt) -> int:
+def start_of(node: ast.stmt) -> Point:
     decorators = getattr(node, "decorator_list", None)
-    return int(decorators[0].lineno) if decorators else node.lineno
+    return decorators[0].lineno if decorators else node.lineno, node.col_offset
+
+
+def end_of(node: ast.stmt) -> Point:
+    return node.end_lineno or node.lineno, node.end_col_offset or 0
 
 
 def steps_of(passages: Iterable[Passage]) -> list[Step]:
     steps: list[Step] = []
     for passage in passages:
         if passage.fault:
-            steps.append(Step(passage, ast.Pass(lineno=1), binds=passage.fault.binds))
+            steps.append(Step(passage, ast.Pass(lineno=1, col_offset=0), binds=passage.fault.binds))
         for node in passage.body:
             steps += _split(passage, node, None, "")
     for position, step in enumerate(steps):
@@ -116,7 +138,8 @@ def _split(passage: Passage, node: ast.stmt, parent: Step | None, branch: str) -
     if isinstance(node, ast.Import | ast.ImportFrom):
         for alias in node.names:
             name, target = imported(node, alias)
-            yield Step(passage, node, parent, branch, alias, target, binds=(name,))
+            if target != ("*",):  # `from . import *` has no package to take names from
+                yield Step(passage, node, parent, branch, alias, target, binds=(name,))
         return
     step = Step(passage, node, parent, branch)
     step.binds, step.changes = _effects(step)
