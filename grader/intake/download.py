@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from lassocheck.checks.errors import Refusal, Unreadable
@@ -24,8 +25,8 @@ from lassocheck.grader.intake.files import (
 from lassocheck.grader.intake.gradescope import find_gradescope
 from lassocheck.grader.intake.identify import assign_ids, latest_attempts
 from lassocheck.grader.intake.nbgrader import find_nbgrader
-from lassocheck.grader.intake.plain import find_plain, importable
-from lassocheck.grader.intake.systems import find_blackboard, find_canvas, find_moodle
+from lassocheck.grader.intake.plain import find_plain, importable, is_class
+from lassocheck.grader.intake.systems import Found, find_blackboard, find_canvas, find_moodle
 from lassocheck.grader.submission import Layout
 
 
@@ -108,7 +109,7 @@ def _from_class_zip(path: Path, open_zips: ExitStack, alone: bool) -> Download |
 
 
 def _is_class(found: Download) -> bool:
-    return found.layout != "plain" or len({e.identity.student for e in found.entries}) > 1
+    return found.layout != "plain" or is_class(found.entries)
 
 
 def _or_inner_download(found: Download, source: Path) -> Download:
@@ -136,31 +137,40 @@ def _from_single_files(folder: Path, paths: list[Path]) -> Download:
 
 
 def _recognise(files: list[File], source: Path) -> Download:
-    files, ignored = without_outputs(without_clutter(files))
-    course = (
-        find_moodle(files)
-        or find_blackboard(files)
-        or find_gradescope(files)
-        or find_nbgrader(files, tuple(map(as_text, source.parts)))
-        or find_canvas(files)
-    )
-    if course:
-        added, strays = _added_by_hand(course.rest)
-        entries = course.entries + added
-    else:
-        entries, strays = find_plain(files)
+    files, outputs = without_outputs(without_clutter(files))
+    entries, ignored = _as_course_download(files, source) or find_plain(files)
     for entry in entries:
         entry.source = as_text(str(source))
-    return Download(entries, [f"{as_text(source.name)}/{path}" for path in ignored + strays])
+    return Download(entries, [f"{as_text(source.name)}/{path}" for path in outputs + ignored])
 
 
-def _added_by_hand(files: list[File]) -> tuple[list[Entry], list[str]]:
+def _as_course_download(files: list[File], source: Path) -> tuple[list[Entry], list[str]] | None:
+    """The layout that explains most students wins, so that no one's file names can change it."""
+    readings = (
+        find_moodle(files),
+        find_blackboard(files),
+        find_gradescope(files),
+        find_nbgrader(files, tuple(map(as_text, source.parts))),
+        find_canvas(files),
+    )
+    best = max(filter(None, readings), key=_students, default=None)
+    if best is None:
+        return None
+    levels = zip(*(file.parts[:-1] for file in files if file.name), strict=False)
+    wrapping = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+    added, ignored = _added_by_hand(best.rest, wrapping)
+    return (best.entries + added, ignored) if _students(best) >= len(added) else None
+
+
+def _students(found: Found) -> int:
+    return len({entry.account or id(entry) for entry in found.entries})
+
+
+def _added_by_hand(files: list[File], wrapping: int) -> tuple[list[Entry], list[str]]:
     """Code in a course system's download that the system did not name, such as emailed work."""
-    entries, ignored = [], []
-    for file in files:
-        if names.may_hold_code(file.name):
-            entries += find_plain([file.at(file.name)])[0]
-            entries[-1].review += (f"{file.path} is not named as the rest of the download is.",)
-        elif file.name:
-            ignored.append(file.path)
-    return entries, ignored
+    code = [file for file in files if names.may_hold_code(file.name)]
+    entries, helpers = find_plain([file.at(*file.parts[wrapping:]) for file in code])
+    for entry in entries:
+        entry.review += (f"{entry.identity.origin} is not named as the rest of the download is.",)
+    others = [file.path for file in files if file.name and not names.may_hold_code(file.name)]
+    return entries, helpers + others

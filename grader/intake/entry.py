@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from lassocheck.checks.errors import Unreadable
-from lassocheck.checks.loading.limits import MAX_FILE_BYTES
+from lassocheck.checks.loading.limits import MAX_FILE_BYTES, MAX_FILES
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.files import (
     MAX_STUDENT_BYTES,
@@ -18,8 +18,6 @@ from lassocheck.grader.intake.files import (
     without_clutter,
 )
 from lassocheck.grader.submission import Identity, Submission
-
-MAX_CODE_FILES = 500
 
 _IMPORT = re.compile(rb"(?:import|from|%run) +(\w+(?:(?: as \w+)?, *\w+){0,20})")
 
@@ -34,6 +32,10 @@ class Entry:
     source: str = ""  # the folder or zip that it was found in
     account: str = ""  # entries that share one are attempts by the same person
     attempt: float = 0  # the greatest is the latest; 0 if unknown
+
+    @property
+    def has_code(self) -> bool:
+        return any(names.may_hold_code(file.name) for file in self.files)
 
     def read(self) -> Submission:
         reader = _Reader()
@@ -70,7 +72,7 @@ class Entry:
                     unscanned.append(reader.code[path])
                 else:
                     yield f"It imports {path} from the same folder, which may be another's work."
-                if len(reader.code) > MAX_CODE_FILES:
+                if len(reader.code) >= MAX_FILES:
                     return
 
 
@@ -106,7 +108,7 @@ class _Reader:
             if names.is_zip(file.name):
                 members = self._unzip(file, depth)
             else:
-                self._keep(file, file.read(MAX_FILE_BYTES))
+                self._keep(file)
                 return
         except Unreadable as error:
             self.problems.append(str(error))
@@ -116,8 +118,7 @@ class _Reader:
     def _unzip(self, file: File, depth: int) -> list[File]:
         if depth >= MAX_ZIP_DEPTH:
             raise Unreadable(f"{file.path} is nested more than {MAX_ZIP_DEPTH} zips deep.")
-        data = file.read(MAX_STUDENT_BYTES)
-        self.bytes += len(data)
+        data = self._read(file, MAX_STUDENT_BYTES)
         members = list_zip(io.BytesIO(data), file.path, MAX_STUDENT_ENTRIES)
         self.entries += len(members)
         members = without_clutter(members)
@@ -125,19 +126,25 @@ class _Reader:
             raise Unreadable(f"{file.path} is a whole class's download. Name it as a PATH.")
         return [member.at(*file.parts[:-1], *member.parts) for member in members]
 
-    def _keep(self, file: File, data: bytes) -> None:
-        self.bytes += len(data)
+    def _keep(self, file: File) -> None:
+        data = self._read(file, MAX_FILE_BYTES)
         path = "/".join((*file.parts[:-1], names.code_name(file.name) or file.name))
         if self.code.setdefault(path, data) != data:
             raise Unreadable(f"Two different files are named {path}; the first was used.")
+
+    def _read(self, file: File, limit: int) -> bytes:
+        # Counted first, because a damaged file takes as long to read as a sound one.
+        if file.size <= limit and not file.problem:
+            self.bytes += file.size
+        return file.read(limit)
 
     def _check_budget(self) -> None:
         if self.bytes > MAX_STUDENT_BYTES:
             raise Unreadable(f"It unpacks to more than the limit of {MAX_STUDENT_BYTES // MB} MB.")
         if self.entries > MAX_STUDENT_ENTRIES:
             raise Unreadable(f"It holds more than the limit of {MAX_STUDENT_ENTRIES:,} files.")
-        if len(self.code) + len(self.problems) > MAX_CODE_FILES:
-            raise Unreadable(f"It holds more than the limit of {MAX_CODE_FILES} code files.")
+        if len(self.code) + len(self.problems) > MAX_FILES:
+            raise Unreadable(f"It holds more than the limit of {MAX_FILES} code files.")
 
 
 def _no_code(others: list[str]) -> str:

@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from lassocheck.checks.errors import Unreadable
+from lassocheck.grader.intake.names import course_owner
 
-MB = 2**20
+MB = 10**6
 MAX_DOWNLOAD_ENTRIES = 200_000
 MAX_STUDENT_ENTRIES = 50_000  # room for a virtual environment zipped by accident
 MAX_STUDENT_BYTES = 256 * MB
@@ -113,8 +114,9 @@ def list_folder(folder: Path, skip: set[Path], parts: Parts = ()) -> Iterator[Fi
 class _IndexGuard:
     """zipfile loads a zip's whole index in one read, before its entries can be counted."""
 
-    def __init__(self, stream: IO[bytes], limit: int) -> None:
+    def __init__(self, stream: IO[bytes], limit: int, refusal: Unreadable) -> None:
         self.stream = stream
+        self.refusal = refusal
         self.limit: int | None = limit
 
     def __getattr__(self, name: str) -> Any:
@@ -122,18 +124,16 @@ class _IndexGuard:
 
     def read(self, size: int = -1) -> bytes:
         if self.limit is not None and size > self.limit:
-            raise MemoryError
+            raise self.refusal
         return self.stream.read(size)
 
 
 def list_zip(stream: IO[bytes], name: str, max_entries: int) -> list[File]:
     """The files can be read for as long as the stream is open."""
     too_many = Unreadable(f"{name} holds more than the limit of {max_entries:,} files.")
-    guard = _IndexGuard(stream, max_entries * INDEX_BYTES_PER_ENTRY)
+    guard = _IndexGuard(stream, max_entries * INDEX_BYTES_PER_ENTRY, too_many)
     try:
         archive = zipfile.ZipFile(guard)
-    except MemoryError:
-        raise too_many from None
     except DAMAGE as error:
         raise Unreadable(f"{name} is damaged, or is not a zip: {error}.") from error
     guard.limit = None
@@ -204,6 +204,7 @@ def without_clutter(files: Iterable[File]) -> list[File]:
 def without_outputs(files: list[File]) -> tuple[list[File], list[str]]:
     """Drop the folders that earlier runs wrote, and name them."""
     outputs = {file.parts[:-1] for file in files if file.name == OUTPUT_MARKER}
+    outputs = {parts for parts in outputs if not (parts and course_owner(parts))}
     if not outputs:
         return files, []
     kept = [

@@ -1,5 +1,6 @@
 """Gradescope's export: a folder for each submission, and one file that says whose it is."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -8,7 +9,8 @@ import msgspec
 
 from lassocheck.checks.errors import Refusal
 from lassocheck.grader.intake.entry import Entry
-from lassocheck.grader.intake.files import DAMAGE, MB, File
+from lassocheck.grader.intake.files import DAMAGE, MB, File, Parts
+from lassocheck.grader.intake.names import may_hold_code
 from lassocheck.grader.intake.systems import Found, attempt_at
 from lassocheck.grader.submission import Identity
 
@@ -29,17 +31,28 @@ class _Record(msgspec.Struct, rename=lambda name: f":{name}"):
 
 
 def find_gradescope(files: list[File]) -> Found | None:
-    candidates = [file for file in files if file.name == METADATA and len(file.parts) <= 3]
-    if not candidates:
-        return None
-    metadata = min(candidates, key=lambda file: len(file.parts))
+    found = Found([], files)
+    for file in files:
+        if file.name == METADATA and _is_export(file.parts[:-1], files):
+            entries, rest = _one_export(file, found.rest)
+            found = Found(found.entries + entries, rest)
+    return found if found.entries else None
+
+
+def _is_export(top: Parts, files: list[File]) -> bool:
+    """A file of that name in one student's folder says nothing about the class."""
+    if len(top) > 2 or any(part.startswith("submission_") for part in top):
+        return False
+    named = bool(top) and re.fullmatch(r"assignment_[0-9]+_export", top[-1]) is not None
+    return named or all(f.parts[: len(top)] == top for f in files if may_hold_code(f.name))
+
+
+def _one_export(metadata: File, files: list[File]) -> Found:
     top = metadata.parts[:-1]
     owned = defaultdict(list)
     for file in files:
-        if file.parts[: len(top)] == top and file is not metadata:
+        if file.parts[: len(top)] == top and len(file.parts) > len(top):
             owned[file.parts[len(top)]].append(file)
-    if not any(name.removeprefix("submission_")[:1].isdigit() for name in owned):
-        return None  # one student's own copy of the file
     records = {key: record for key, record in _read(metadata).items() if record.submitters}
     entries = [
         _entry(key, record, submitter, [_within(file, len(top)) for file in owned[key]])

@@ -24,15 +24,11 @@ def latest_attempts(entries: list[Entry]) -> list[Entry]:
 
 def _latest(attempts: list[Entry]) -> Entry:
     newest = max(entry.attempt for entry in attempts)
-    entry = max(attempts, key=lambda entry: (_has_code(entry), entry.attempt, entry.source))
+    entry = max(attempts, key=lambda entry: (entry.has_code, entry.attempt, entry.source))
     if entry.attempt < newest:
         entry.review += ("The latest attempt has no code, so an earlier one was graded.",)
     entry.notes += earlier_attempts(len({e.attempt for e in attempts if e.attempt < entry.attempt}))
     return entry
-
-
-def _has_code(entry: Entry) -> bool:
-    return any(names.may_hold_code(file.name) for file in entry.files)
 
 
 def assign_ids(entries: list[Entry]) -> None:

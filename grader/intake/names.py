@@ -55,14 +55,13 @@ class BlackboardName(NamedTuple):
 def parse_canvas(text: str) -> CanvasName | None:
     if not (match := _match(_CANVAS, text)):
         return None
-    name, late = match["name"] or "", bool(match["late"])
-    if not (name or match["anonymous"] or match["name"] == ""):
+    if match["name"] is None and not match["anonymous"]:
         return None
     return CanvasName(
-        name,
+        match["name"] or "",
         match["user"] or match["anonymous"],
         bool(match["anonymous"]),
-        late,
+        bool(match["late"]),
         int(match["attachment"] or 0),
         match["file"] or match["page"],
     )
@@ -75,7 +74,7 @@ def parse_moodle(text: str) -> MoodleName | None:
 
 
 def parse_blackboard(text: str) -> BlackboardName | None:
-    if "_" not in text or not (match := _match(_BLACKBOARD, text)):
+    if not (match := _match(_BLACKBOARD, text)):
         return None
     try:
         time = datetime.strptime(match["time"], "%Y-%m-%d-%H-%M-%S")

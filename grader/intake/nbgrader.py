@@ -14,16 +14,18 @@ TIMESTAMP = "timestamp.txt"
 
 def find_nbgrader(files: list[File], above: Parts) -> Found | None:
     """`above` names the folders over these files, so that a PATH may lie inside submitted/."""
+    # A "submitted" deeper than the course's own is some student's folder.
+    reach = len(above[-3:]) + (2 if len({file.parts[0] for file in files}) == 1 else 1)
     students = defaultdict(list)
     outside = set()
     for file in files:
         parts = (*above[-3:], *file.parts)
-        if "submitted" not in parts[: len(above[-3:]) + 2]:
-            outside.add(file.parts[0])
+        if "submitted" not in parts[:reach]:
+            outside.add("/".join(file.parts[: reach - len(above[-3:])]))
         elif len(inner := parts[parts.index("submitted") + 1 :]) > 1:
             students[inner[0]].append(file.at(*inner[1:]))
         elif file.name:
-            outside.add(file.parts[0])
+            outside.add(file.path)
     folders = {
         (student, file.parts[0])
         for student, own in students.items()
@@ -41,11 +43,11 @@ def find_nbgrader(files: list[File], above: Parts) -> Found | None:
             f"Name one, as in: submitted/*/{assignments[0]}"
         )
     # The course's other folders hold the instructor's copies, which are nobody's submission.
-    rest = [File((name,)) for name in sorted(outside)]
-    return Found([_entry(student, own) for student, own in students.items()], rest)
+    rest = [File((name,)) for name in outside if not name.endswith("/")]
+    return Found([_entry(student, assignments[0], own) for student, own in students.items()], rest)
 
 
-def _entry(student: str, files: list[File]) -> Entry:
+def _entry(student: str, assignment: str, files: list[File]) -> Entry:
     files = [file.at(*file.parts[1:] or file.parts) for file in files]
     stamp = next((file for file in files if file.parts == (TIMESTAMP,)), None)
     identity = Identity(
@@ -53,7 +55,7 @@ def _entry(student: str, files: list[File]) -> Entry:
         layout="nbgrader",
         ids={"username": student},
         submitted=_time(stamp) if stamp else None,
-        origin=student,
+        origin=f"{student}/{assignment}",
     )
     own = [file for file in files if file is not stamp]
     return Entry(identity, own, account=student, attempt=attempt_at(identity.submitted))
@@ -63,7 +65,6 @@ def _time(stamp: File) -> datetime | None:
     """nbgrader writes UTC unless configured otherwise. Another zone's name is ambiguous."""
     try:
         text = stamp.read(MB).decode("ascii").strip()
-        time = datetime.fromisoformat(text.replace(" UTC", "Z"))
+        return datetime.fromisoformat(text.replace(" UTC", "Z"))
     except (Unreadable, ValueError):
         return None
-    return time

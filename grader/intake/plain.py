@@ -13,6 +13,7 @@ from lassocheck.grader.intake.entry import Entry, imported_names
 from lassocheck.grader.intake.files import File
 from lassocheck.grader.submission import Identity
 
+MAX_OWN_MODULES = 10
 # What a student might hand in by mistake, in place of code.
 DOCUMENTS = {".pdf", ".doc", ".docx", ".odt", ".html", ".htm", ".r", ".rmd", ".qmd", ".m", ".jl"}
 ARCHIVES = {".7z", ".rar", ".tar", ".tar.gz", ".tgz"}
@@ -34,19 +35,22 @@ def find_plain(files: list[File]) -> tuple[list[Entry], list[str]]:
     while len(entries) == 1 and entries[0].identity.origin.endswith("/"):
         folder = entries[0].identity.origin
         inner, strays = _top_level(entries[0].files)
-        if not _is_class(inner):
+        if not is_class(inner):
             break
         entries = inner
         ignored += [folder + stray for stray in strays]
     return entries, ignored
 
 
-def _is_class(entries: list[Entry]) -> bool:
-    """Tell a folder that wraps the class from the folder of its only student."""
+def is_class(entries: list[Entry]) -> bool:
+    """Tell a folder or zip that wraps a class from one that holds one student's work."""
     if len(entries) == 1 and entries[0].identity.origin.endswith("/"):
-        return _is_class(_top_level(entries[0].files)[0])
-    with_code = (e for e in entries if any(names.may_hold_code(file.name) for file in e.files))
-    return len({entry.identity.student for entry in with_code}) > 1
+        return is_class(_top_level(entries[0].files)[0])
+    students = {entry.identity.student for entry in entries if entry.has_code}
+    if 1 < len(students) <= MAX_OWN_MODULES:
+        loose = [e.files[0] for e in entries if not e.identity.origin.endswith("/")]
+        students -= _imported(set(importable(loose)), loose)
+    return len(students) > 1
 
 
 def _top_level(files: list[File]) -> tuple[list[Entry], list[str]]:
@@ -59,7 +63,8 @@ def _top_level(files: list[File]) -> tuple[list[Entry], list[str]]:
             loose.append(file)
 
     modules = importable(loose)
-    helpers = _helpers_in_use(modules, loose)
+    used = _imported(set(filter(names.is_helper, modules)), loose)
+    helpers = {modules[stem].name for stem in used}
     entries, ignored = [], [f"{name} (a helper that others import)" for name in sorted(helpers)]
     for name, inside in folders.items():
         if COURSE_MATERIAL.fullmatch(name) and not any(names.may_hold_code(f.name) for f in inside):
@@ -99,15 +104,12 @@ def importable(files: Iterable[File]) -> dict[str, File]:
     }
 
 
-def _helpers_in_use(modules: dict[str, File], files: list[File]) -> set[str]:
-    """The names of the files that are named like a helper and that another file imports."""
-    unseen = {stem for stem in modules if names.is_helper(stem)}
-    used = set()
+def _imported(modules: set[str], files: list[File]) -> set[str]:
+    """Those of the modules that some other file imports."""
+    unseen = set(modules)
     for file in files:
         if unseen and names.code_name(file.name):
             with suppress(Unreadable):  # reported when its own entry is read
-                found = unseen & imported_names(file.read(MAX_FILE_BYTES))
-                found -= {names.split_extension(file.name)[0]}
-                used |= {modules[stem].name for stem in found}
-                unseen -= found
-    return used
+                own = names.split_extension(file.name)[0]
+                unseen -= imported_names(file.read(MAX_FILE_BYTES)) - {own}
+    return modules - unseen

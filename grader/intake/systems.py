@@ -45,7 +45,7 @@ def _uploads(
 
 def find_canvas(files: list[File]) -> Found | None:
     uploads, rest = _uploads(files, names.parse_canvas)
-    if not _is_canvas(uploads, rest):
+    if not _is_canvas(uploads):
         return None
     by_user = defaultdict(list)
     for upload in uploads:
@@ -53,7 +53,7 @@ def find_canvas(files: list[File]) -> Found | None:
     return Found([_canvas_entry(own) for own in by_user.values()], rest)
 
 
-def _is_canvas(uploads: list[Upload[names.CanvasName]], rest: list[File]) -> bool:
+def _is_canvas(uploads: list[Upload[names.CanvasName]]) -> bool:
     """Names such as hw_2_2031_alice.py fit the pattern too, and must not be merged."""
     labels = {upload.label for upload in uploads}
     users = {label.user for label in labels}
@@ -62,11 +62,11 @@ def _is_canvas(uploads: list[Upload[names.CanvasName]], rest: list[File]) -> boo
         names.first_upload_name(up.file.name) for up in uploads if names.code_name(up.file.name)
     }
     return (
-        len(labels) >= max(1, sum(names.may_hold_code(file.name) for file in rest))
+        bool(labels)
         and len({(label.user, label.name) for label in labels}) == len(users)
         and len({number for number, _ in attachments}) == len(attachments)
-        # Canvas's own ids are never this short, unless the whole class shows otherwise.
-        and (len(users) > 1 or len(code) <= 1 or all(len(user) > 2 for user in users))
+        # One "user" with a short number and several programs is more likely "hw_2".
+        and (len(users) > 1 or len(code) <= 1 or (len(min(users)) > 2 and len(code) <= 4))
     )
 
 
