@@ -1,0 +1,100 @@
+"""The people that a sheet lists, and which of them handed in work."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from lassocheck.checks.errors import Refusal
+from lassocheck.grader.matching import Person, match
+from lassocheck.grader.spreadsheet import Row, Sheet, fold, read_sheet
+from lassocheck.grader.submission import Identity
+
+_HEADINGS = {
+    "student": "student|id|user id|identifier|identifiant|identificador|identificativo",
+    "canvas": "canvas id|canvas user id",
+    "sid": "sid|student id|student number|student no|sis user id|sis id|id number|uin|uid"
+    "|matrikelnummer|matrikelnr|id-nummer|numéro d'identification|número de id|studentnummer",
+    "username": "username|user|login|login id|sis login id|netid|anmeldename|benutzername"
+    "|nom d'utilisateur|nombre de usuario|gebruikersnaam",
+    "email": "email|email address|mail|student email|e-mail-adresse|e-mailadres|courriel"
+    "|adresse de courriel|dirección de correo|correo|endereço de email|indirizzo email",
+    "name": "name|full name|student name|vollständiger name|nom complet|nombre completo"
+    "|nome completo|volledige naam",
+    "first": "first name|first|given name|forename|vorname|prénom|nombre|nome|voornaam",
+    "last": "last name|last|surname|family name|nachname|nom|nom de famille|apellidos"
+    "|sobrenome|cognome|achternaam",
+}
+HEADINGS = {fold(text): kind for kind, texts in _HEADINGS.items() for text in texts.split("|")}
+
+_PARTICIPANT = re.compile(r"(\D+?)([0-9]+)")
+_PARTICIPANT_WORDS = ("particip", "partecip", "teilnehmer", "deelnemer")
+
+Roster = list[Person]
+
+
+def read_roster(path: Path) -> Roster:
+    people = read_people(read_sheet(path, HEADINGS))
+    if not people:
+        raise Refusal(f"{path} lists no students.")
+    return people
+
+
+def compare(roster: Roster, identities: Iterable[Identity]) -> tuple[list[str], list[str]]:
+    """Those on the roster with no submission, and the submissions of those not on it."""
+    identities = list(identities)
+    # Some rosters have a row for each of a student's sections.
+    people = list({(p.name, *p.ids.items()): p for p in roster}.values())
+    found = match(people, identities).people
+    rows = {person.row for person in found.values()}
+    missing = [person.label for person in people if person.row not in rows]
+    return sorted(missing), sorted(i.student for i in identities if i.student not in found)
+
+
+def is_canvas_export(sheet: Sheet) -> bool:
+    header = [fold(cell) for cell in sheet.header if cell.strip()]
+    starts = header[:2] == ["student", "id"] or header[:3] == ["lastname", "firstname", "id"]
+    return starts and "section" in header
+
+
+def is_moodle_worksheet(sheet: Sheet) -> bool:
+    """In any language, it starts with "Participant 7" and has two "Last modified (…)" columns."""
+    matches = [_PARTICIPANT.fullmatch(row.cells[0].strip()) for row in sheet.rows]
+    words = {fold(match[1]) if match else "" for match in matches}
+    if len(words) != 1 or "" in words or is_canvas_export(sheet):
+        return False
+    bracketed = sum(cell.strip().endswith((")", "）")) for cell in sheet.header)
+    return words.pop().startswith(_PARTICIPANT_WORDS) or (bracketed == 2 and len(sheet.header) > 7)
+
+
+def read_people(sheet: Sheet) -> list[Person]:
+    columns: dict[str, int] = {}
+    for index, heading in enumerate(sheet.header):
+        if kind := HEADINGS.get(fold(heading)):
+            # "Student" beside "ID": each may be what a submission is named after.
+            columns.setdefault("id" if kind == "student" and kind in columns else kind, index)
+    if is_canvas_export(sheet):
+        columns = {kind: index for kind, index in columns.items() if kind not in ("student", "id")}
+        columns["canvas"] = sheet.columns({"id"})[0]
+        if student := sheet.columns({"student"}):
+            columns["name"] = student[0]
+    elif is_moodle_worksheet(sheet):
+        columns = {kind: index for kind, index in columns.items() if index} | {"moodle": 0}
+    if not columns:
+        raise Refusal(
+            f"{sheet.path} has no column that says who each row is about. Give it a header row "
+            "with one of: student, id, username, email, name."
+        )
+    return [person for row in sheet.rows if (person := _person(row, columns))]
+
+
+def _person(row: Row, columns: dict[str, int]) -> Person | None:
+    cells = {kind: " ".join(row.cells[index].split()) for kind, index in columns.items()}
+    first, last, name = (cells.pop(kind, "") for kind in ("first", "last", "name"))
+    # Beside a column of first names, "Name" is the family name.
+    name = f"{first} {last or name}".strip() if first else name or last
+    ids = {kind: value for kind, value in cells.items() if value}
+    if "moodle" in ids:
+        ids["moodle"] = re.sub(r"\D", "", ids["moodle"])
+    if "canvas" in columns and ("canvas" not in ids or name == "Student, Test"):
+        return None  # the "Points Possible" row, or the instructor's student view
+    return Person(row.number, name, ids) if name or ids else None
