@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 from lassocheck.checks.errors import Refusal
 from lassocheck.grader.matching import BINDING, match
-from lassocheck.grader.roster import HEADINGS, is_canvas_export, is_moodle_worksheet, read_people
+from lassocheck.grader.roster import (
+    HEADINGS,
+    is_canvas_export,
+    is_points_row,
+    moodle_rows,
+    read_people,
+)
 from lassocheck.grader.spreadsheet import Sheet, fold, parse_number, read_sheet, to_csv
 from lassocheck.grader.submission import Identity
 
@@ -65,7 +71,7 @@ def fill(path: Path, grades: Sequence[Grade], column: str | None = None) -> Fill
         else:
             filled.without_result.append(person.label)
     # Canvas ties decimal commas to semicolons, and Moodle expects commas. Both want UTF-8.
-    separator = ";" if sheet.separator == ";" and not is_moodle_worksheet(sheet) else ","
+    separator = ";" if sheet.separator == ";" and not moodle_rows(sheet) else ","
     filled.data = to_csv([sheet.header, *cells.values()], separator, sheet.bom)
     return filled
 
@@ -83,9 +89,8 @@ def _fill_cell(
         return
     identity, _, score, max_score = settled[0]
     points = parse_number(possible)
-    value = round((score or 0) * (points / max_score if points and max_score else 1), 2)
-    if points and value > points >= 0 and (score or 0) <= max_score:
-        value = int(points * 100) / 100  # rounding must not pass a maximum such as 3.335
+    assert score is not None
+    value = round(score * points / max_score if points and max_score else score, 2)
     cells[index] = f"{value:.2f}".replace(".", "," if "," in possible else ".")
     filled.written += 1
     if old not in ("", "-") and parse_number(old) != value:
@@ -103,7 +108,7 @@ def _scale_notes(possible: str, grades: Sequence[Grade]) -> list[str]:
 
 
 def _assignment_columns(sheet: Sheet) -> list[int]:
-    if is_moodle_worksheet(sheet):
+    if moodle_rows(sheet):
         return _moodle_grade_columns(sheet)
     if is_canvas_export(sheet):
         return [index for index, cell in enumerate(sheet.header) if _CANVAS_ID.search(cell)]
@@ -112,9 +117,10 @@ def _assignment_columns(sheet: Sheet) -> list[int]:
 
 def _moodle_grade_columns(sheet: Sheet) -> list[int]:
     """In any language, the grade is followed by the maximum and then by a word such as "Yes"."""
+    participants = moodle_rows(sheet)
 
     def numbers(index: int) -> set[float | None]:
-        return {parse_number(row.cells[index].strip() or "0") for row in sheet.rows}
+        return {parse_number(row.cells[index].strip() or "0") for row in participants}
 
     columns = sheet.columns({"grade"}) or range(1, len(sheet.header) - 2)
     found = [
@@ -136,7 +142,7 @@ def _moodle_grade_columns(sheet: Sheet) -> list[int]:
 
 def _only_column(sheet: Sheet) -> int:
     columns = _assignment_columns(sheet)
-    if len(columns) != 1 or not (is_canvas_export(sheet) or is_moodle_worksheet(sheet)):
+    if len(columns) != 1 or not (is_canvas_export(sheet) or moodle_rows(sheet)):
         raise _choose(sheet, "Name the column to fill", columns)
     return columns[0]
 
@@ -170,10 +176,9 @@ def _choose(sheet: Sheet, problem: str, columns: list[int]) -> Refusal:
 
 
 def _points_possible(sheet: Sheet, index: int) -> str:
-    if is_moodle_worksheet(sheet):
-        return sheet.rows[0].cells[index + 1]
-    for row in sheet.rows:
-        if "pointspossible" in map(fold, row.cells[:3]):
-            return row.cells[index]
+    if participants := moodle_rows(sheet):
+        return participants[0].cells[index + 1]
+    if row := next(filter(is_points_row, sheet.rows), None):
+        return row.cells[index]
     blackboard = _BLACKBOARD_POINTS.search(sheet.header[index])
     return blackboard[1] if blackboard else ""

@@ -1,6 +1,7 @@
 """The people that a sheet lists, and which of them handed in work."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -56,17 +57,29 @@ def is_canvas_export(sheet: Sheet) -> bool:
     return starts and "section" in header
 
 
-def is_moodle_worksheet(sheet: Sheet) -> bool:
-    """In any language, it starts with "Participant 7" and has two "Last modified (…)" columns."""
-    matches = [_PARTICIPANT.fullmatch(row.cells[0].strip()) for row in sheet.rows]
-    words = {fold(match[1]) if match else "" for match in matches}
-    if len(words) != 1 or "" in words or is_canvas_export(sheet):
-        return False
+def is_points_row(row: Row) -> bool:
+    return any(cell.strip().casefold() == "points possible" for cell in row.cells)
+
+
+def moodle_rows(sheet: Sheet) -> list[Row]:
+    """The participants' rows if this is a grading worksheet, and otherwise none.
+
+    In any language they start as "Participant 7" does, and two headings end in brackets.
+    """
+    by_word = defaultdict(list)
+    for row in sheet.rows:
+        if found := _PARTICIPANT.fullmatch(row.cells[0].strip()):
+            by_word[fold(found[1])].append(row)
+    if len(by_word) != 1 or is_canvas_export(sheet):
+        return []
+    word, rows = by_word.popitem()
     bracketed = sum(cell.strip().endswith((")", "）")) for cell in sheet.header)
-    return words.pop().startswith(_PARTICIPANT_WORDS) or (bracketed == 2 and len(sheet.header) > 7)
+    known = word.startswith(_PARTICIPANT_WORDS) or (bracketed == 2 and len(sheet.header) > 7)
+    return rows if known else []
 
 
 def read_people(sheet: Sheet) -> list[Person]:
+    participants = moodle_rows(sheet)
     columns: dict[str, int] = {}
     for index, heading in enumerate(sheet.header):
         if kind := HEADINGS.get(fold(heading)):
@@ -77,14 +90,15 @@ def read_people(sheet: Sheet) -> list[Person]:
         columns["canvas"] = sheet.columns({"id"})[0]
         if student := sheet.columns({"student"}):
             columns["name"] = student[0]
-    elif is_moodle_worksheet(sheet):
+    elif participants:
         columns = {kind: index for kind, index in columns.items() if index} | {"moodle": 0}
     if not columns:
         raise Refusal(
             f"{sheet.path} has no column that says who each row is about. Give it a header row "
             "with one of: student, id, username, email, name."
         )
-    return [person for row in sheet.rows if (person := _person(row, columns))]
+    rows = participants or [row for row in sheet.rows if not is_points_row(row)]
+    return [person for row in rows if (person := _person(row, columns))]
 
 
 def _person(row: Row, columns: dict[str, int]) -> Person | None:
@@ -96,5 +110,5 @@ def _person(row: Row, columns: dict[str, int]) -> Person | None:
     if "moodle" in ids:
         ids["moodle"] = re.sub(r"\D", "", ids["moodle"])
     if "canvas" in columns and ("canvas" not in ids or name == "Student, Test"):
-        return None  # the "Points Possible" row, or the instructor's student view
+        return None  # a row of posting policies, or the instructor's student view
     return Person(row.number, name, ids) if name or ids else None

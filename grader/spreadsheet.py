@@ -20,7 +20,7 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 20_000_000
 MAX_TITLE_ROWS = 30
 
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 
 
 class Row(NamedTuple):

@@ -84,6 +84,12 @@ def test_moodle_worksheet_in_any_language(save, header, participant):
     assert rows_of(filled) == rows
 
 
+def test_a_total_row_does_not_hide_the_worksheets_maximum(save):
+    rows = [*downloads.moodle_worksheet(NAMES, points="2.0E+01"), ["Total", "", "", "", "9", "80"]]
+    filled = fill(save(rows), grades("moodle"))
+    assert (rows_of(filled)[1][4], len(filled.without_result)) == ("17.50", 1)
+
+
 def test_a_moodle_groups_number_is_not_a_participants(save):
     group = Identity(student="g", name="Team B", layout="moodle", ids={"moodle": "1004"})
     results = [*grades("moodle"), Grade(group, "graded", 5, 100)]

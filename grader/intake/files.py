@@ -25,6 +25,7 @@ MAX_ZIP_DEPTH = 3
 MAX_RATIO = 500
 RATIO_FREE_BYTES = 16 * MB  # a notebook full of repeated output packs very well
 INDEX_BYTES_PER_ENTRY = 200
+INDEX_ENTRY_SIGNATURE = b"PK\x01\x02"
 
 OUTPUT_MARKER = "lassocheck.json"
 CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "Thumbs.db", "desktop.ini"}
@@ -112,34 +113,35 @@ def list_folder(folder: Path, skip: set[Path], parts: Parts = ()) -> Iterator[Fi
 
 
 class _IndexGuard:
-    """zipfile loads a zip's whole index in one read, before its entries can be counted."""
+    """Looks at a zip's index before zipfile, which loads it in one read, builds every entry."""
 
-    def __init__(self, stream: IO[bytes], limit: int, refusal: Unreadable) -> None:
+    def __init__(self, stream: IO[bytes], name: str, max_entries: int) -> None:
         self.stream = stream
-        self.refusal = refusal
-        self.limit: int | None = limit
+        self.max_entries = max_entries
+        self.refusal = Unreadable(f"{name} holds more than the limit of {max_entries:,} files.")
+        self.indexing = True
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.stream, name)
 
     def read(self, size: int = -1) -> bytes:
-        if self.limit is not None and size > self.limit:
+        if self.indexing and size > self.max_entries * INDEX_BYTES_PER_ENTRY:
             raise self.refusal
-        return self.stream.read(size)
+        data = self.stream.read(size)
+        if self.indexing and data.count(INDEX_ENTRY_SIGNATURE) > self.max_entries:
+            raise self.refusal
+        return data
 
 
 def list_zip(stream: IO[bytes], name: str, max_entries: int) -> list[File]:
     """The files can be read for as long as the stream is open."""
-    too_many = Unreadable(f"{name} holds more than the limit of {max_entries:,} files.")
-    guard = _IndexGuard(stream, max_entries * INDEX_BYTES_PER_ENTRY, too_many)
+    guard = _IndexGuard(stream, name, max_entries)
     try:
         archive = zipfile.ZipFile(guard)
     except DAMAGE as error:
         raise Unreadable(f"{name} is damaged, or is not a zip: {error}.") from error
-    guard.limit = None
+    guard.indexing = False
     members = archive.infolist()
-    if len(members) > max_entries:
-        raise too_many
     if sum(member.compress_size for member in members) > stream.seek(0, os.SEEK_END):
         raise Unreadable(f"{name} is damaged: its files overlap.")
     return [
