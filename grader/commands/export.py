@@ -1,0 +1,140 @@
+"""`lassocheck export`: grades and feedback, ready to upload."""
+
+import hashlib
+from collections import Counter
+from pathlib import Path
+from typing import Literal
+
+import click
+import msgspec
+
+from lassocheck.checks.errors import Refusal
+from lassocheck.checks.files import write_atomically
+from lassocheck.checks.text import printable
+from lassocheck.grader import feedback_pack, gradebook
+from lassocheck.grader.gradebook import Filled, Grade
+from lassocheck.grader.store import Store
+
+LEDGER = "exports.json"
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class Ledger(msgspec.Struct):
+    """What earlier exports wrote, so that those files alone are replaced without asking."""
+
+    format: Literal[1] = 1
+    sha256: dict[str, str] = {}  # by absolute path
+
+
+@click.command("export")
+@click.argument("folder", metavar="DIR", type=click.Path(True, file_okay=False, path_type=Path))
+@click.option(
+    "--gradebook",
+    "source",
+    metavar="EXPORT.csv",
+    type=click.Path(True, dir_okay=False, path_type=Path),
+    help="Your Canvas gradebook export or Moodle grading worksheet. It is never changed.",
+)
+@click.option("--column", metavar="NAME", help="The assignment's column, if there are several.")
+@click.option("--to", type=FILE, help="The filled gradebook.  [default: DIR/gradebook.csv]")
+@click.option("--feedback", metavar="FILE.zip", type=FILE, help="Pack the feedback pages here.")
+@click.option("--force", is_flag=True, help="Replace files that export did not write.")
+def command(
+    folder: Path,
+    source: Path | None,
+    column: str | None,
+    to: Path | None,
+    feedback: Path | None,
+    force: bool,
+) -> None:
+    """Fill a gradebook file and pack the feedback, from the results in DIR.
+
+    Only students with the status "graded" are exported. Everyone else is listed.
+    """
+    if not source and (column or to or not feedback):
+        raise click.UsageError("Give --gradebook EXPORT.csv to fill, or only --feedback FILE.zip.")
+    to = to or folder / "gradebook.csv"
+    if to.suffix.lower() == ".xlsx":
+        raise Refusal(f"The filled gradebook is CSV. Give --to a name such as {to.stem}.csv.")
+    outputs: list[tuple[Path, bytes]] = []
+    report: list[str] = []
+    with Store.open(folder) as store:
+        grades = [Grade(r.identity, r.status, r.score, r.max_score) for r in store.results()]
+        if not grades:
+            raise Refusal(f"{folder} holds no results. Run `lassocheck grade` first.")
+        if source:
+            filled = gradebook.fill(source, grades, column)
+            outputs.append((to, filled.data))
+            report += _describe(filled, to)
+        if feedback:
+            pages, held = _pages(grades, store)
+            outputs.append((feedback, feedback_pack.pack(pages)))
+            report += [f"Packed {len(pages)} of {len(grades)} feedback pages into {feedback}."]
+            report += _listed("Feedback held back", held)
+        _write(outputs, folder / LEDGER, source, force)
+    for line in report:
+        click.echo(printable(line))
+
+
+def _pages(grades: list[Grade], store: Store) -> tuple[dict[str, Path], list[str]]:
+    uses = Counter(feedback_pack.return_name(grade.identity) for grade in grades if grade.settled)
+    pages, held = {}, []
+    for grade in grades:
+        student, name = grade.identity.student, feedback_pack.return_name(grade.identity)
+        if grade.settled and uses[name] == 1:
+            pages[name] = store.feedback_path(student)
+        else:
+            held.append(f"{student}: {'graded twice' if grade.settled else grade.status}")
+    return pages, held
+
+
+def _describe(filled: Filled, to: Path) -> list[str]:
+    count = f"{filled.written} grade{'s' * (filled.written != 1)}"
+    return [
+        f'Wrote {count} to the column "{filled.column}" of {to}.',
+        *filled.notes,
+        *_listed("Earlier grades replaced", filled.replaced),
+        *_listed("Left untouched; `lassocheck override` settles a result", filled.held),
+        *_listed("Rows with no result, left untouched", filled.without_result),
+        *_listed("Results that match no single row; enter these by hand", filled.without_row),
+    ]
+
+
+def _listed(title: str, items: list[str]) -> list[str]:
+    return [f"{title} ({len(items)}):", *(f"  {item}" for item in items)] if items else []
+
+
+def _write(
+    outputs: list[tuple[Path, bytes]], ledger_path: Path, source: Path | None, force: bool
+) -> None:
+    ledger = _read_ledger(ledger_path)
+    if len({path.resolve() for path, _ in outputs}) < len(outputs):
+        raise Refusal("The gradebook and the feedback need different names.")
+    for path, _ in outputs:
+        if not path.exists():
+            continue
+        if source and path.samefile(source):
+            raise Refusal(f"{path} is your export, which is never changed. Give --to another name.")
+        if not force and ledger.sha256.get(str(path.resolve())) != _sha256(path):
+            raise Refusal(
+                f"{path} exists, and is not as export left it. Choose another name, or add --force."
+            )
+    for path, data in outputs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, data)
+        ledger.sha256[str(path.resolve())] = _sha256(path)
+        write_atomically(ledger_path, msgspec.json.encode(ledger))
+
+
+def _read_ledger(path: Path) -> Ledger:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Ledger)
+    except FileNotFoundError:
+        return Ledger()
+    except msgspec.DecodeError as error:
+        raise Refusal(f"{path} cannot be read ({error}). Delete it and try again.") from error
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
