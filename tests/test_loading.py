@@ -114,6 +114,7 @@ GIVES_ONE = {
     "open bracket": ["print((1\nTOL = 1\n" + READS],
     "open bracket, decorator": ["one = lambda g: lambda: 1\nprint((1\n@one\ndef f(): return 2"],
     "broken builtin": ["sum = (1 +", "def f(): return sum([1])"],
+    "bracketed decorator": ["one = lambda g: lambda: 1\n@(\n  one)\ndef f(): return 2"],
     "last wins": [f"def f(): return {BOOM}", F],
     "later stub": [
         F,

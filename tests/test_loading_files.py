@@ -66,6 +66,7 @@ REFUSED = {
     "50 MB": lambda: {"a.ipynb": b" " * (limits.MAX_FILE_BYTES + 1)},
     "cells, over": lambda: {"a.ipynb": notebook(*[""] * (limits.MAX_CELLS + 1))},
     "characters of code": lambda: {"a.py": b"#" * (limits.MAX_SOURCE_CHARS + 1)},
+    "lines in all": lambda: {"a.py": b"0\n" * (limits.MAX_LINES + 1)},
     "code files": lambda: {f"{n}.py": b"0" for n in range(limits.MAX_FILES + 1)},
     "look-ups": lambda: {"a.py": tangle()},
     "work.ipynb is not valid": lambda: {"work.ipynb": b"{", "template.py": b"def f(): pass"},

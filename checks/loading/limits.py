@@ -7,6 +7,7 @@ MAX_FILES = 200
 MAX_CELLS = 5_000
 MAX_SOURCE_CHARS = 500_000  # of code in one file
 MAX_TOTAL_CHARS = 2_000_000  # of code in all of them
+MAX_LINES = 30_000  # in all of them; a semicolon or brace counts, as it can hold a statement's work
 MAX_LOOKUPS = 500_000  # while following names through one main file
 
 MAX_ALTERNATIVES = 3

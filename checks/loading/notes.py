@@ -52,7 +52,7 @@ def _on_unneeded_code(reach: Slice) -> Iterator[Note]:
         yield Note(f"Skipped code that is not needed and has a syntax error ({errors}).")
     cells = (cell for cell in project.document.cells if cell.source.lstrip().startswith(("!", "%")))
     if places := listed(cell.place for cell in cells):
-        yield Note(f"Magics and shell lines are never run ({places}).")
+        yield Note(f"Magics and shell commands themselves are never run ({places}).")
 
 
 def _on_name(name: str, history: History) -> Iterator[Note]:

@@ -58,6 +58,15 @@ class Passage:
     def lines(self) -> list[bytes]:
         return self.source.encode("utf-8").split(b"\n")  # the parser counts columns in bytes
 
+    def span(self, node: ast.stmt) -> tuple[Point, Point]:
+        """Where a statement starts, with its decorators, and where it ends."""
+        line = node.lineno
+        if decorators := getattr(node, "decorator_list", None):
+            line = decorators[0].lineno
+            while line > 1 and not self.lines[line - 1].lstrip().startswith(b"@"):
+                line -= 1
+        return (line, node.col_offset), (node.end_lineno or line, node.end_col_offset or 0)
+
     def text(self, start: Point, end: Point) -> str:
         if start[0] == end[0]:
             return self.lines[start[0] - 1][start[1] : end[1]].decode("utf-8")
@@ -124,7 +133,8 @@ def _chunks(source: str) -> Iterator[tuple[int, str]]:
     from parso.utils import parse_version_string
 
     starts, line_ended, decorated = [0], True, False
-    for token in tokenize(source, version_info=parse_version_string("3.11")):
+    unescaped = re.sub(r"\\.", "__", source)  # parso is quadratic on escapes in an open string
+    for token in tokenize(unescaped, version_info=parse_version_string("3.11")):
         row, column = token.start_pos
         if not token.string:
             continue

@@ -4,7 +4,7 @@ import ast
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -17,7 +17,7 @@ from lassocheck.checks.loading.documents import (
     read_document,
 )
 from lassocheck.checks.loading.histories import Historian
-from lassocheck.checks.loading.limits import MAX_LOOKUPS, MAX_TOTAL_CHARS, Budget
+from lassocheck.checks.loading.limits import MAX_LINES, MAX_LOOKUPS, MAX_TOTAL_CHARS, Budget
 from lassocheck.checks.loading.modules import Module
 from lassocheck.checks.loading.parsing import Passage, parse_cell
 from lassocheck.checks.loading.repairs import module_name
@@ -29,17 +29,24 @@ MAIN = ""  # the main file's name among the modules
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "sklearn", "pandas", "matplotlib"}
 
 
-@dataclass
 class Submission:
     """The files, each read and parsed at most once."""
 
-    files: Mapping[str, bytes]
-    wanted: Sequence[str]
-    adapter: str
-    provided: Mapping[str, str]
-    _documents: dict[str, Document] = field(default_factory=dict)
-    _passages: dict[Cell, list[Passage]] = field(default_factory=dict)
-    _budget: Budget = field(default_factory=lambda: Budget(MAX_TOTAL_CHARS, "characters in all"))
+    def __init__(
+        self,
+        files: Mapping[str, bytes],
+        wanted: Sequence[str],
+        adapter: str,
+        provided: Mapping[str, str],
+    ) -> None:
+        self.files = files
+        self.wanted = wanted
+        self.adapter = adapter
+        self.provided = provided
+        self._documents: dict[str, Document] = {}
+        self._passages: dict[Cell, list[Passage]] = {}
+        self._characters = Budget(MAX_TOTAL_CHARS, "characters in all")
+        self._lines = Budget(MAX_LINES, "lines in all")
 
     def document(self, path: str) -> Document:
         if path not in self._documents:
@@ -48,7 +55,9 @@ class Submission:
 
     def parse(self, cells: Collection[Cell]) -> list[Passage]:
         unread = [cell for cell in cells if cell not in self._passages]
-        self._budget.spend(sum(len(cell.source) for cell in unread))
+        source = "".join(cell.source for cell in unread)
+        self._lines.spend(sum(map(source.count, "\n;{")))
+        self._characters.spend(len(source))
         self._passages.update((cell, parse_cell(cell)) for cell in unread)
         return [passage for cell in cells for passage in self._passages[cell]]
 

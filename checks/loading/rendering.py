@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import groupby
 
-from lassocheck.checks.loading.steps import Step, end_of, start_of
+from lassocheck.checks.loading.steps import Step
 from lassocheck.checks.program import Statement
 
 
@@ -28,19 +28,21 @@ def _binds(step: Step, kept: set[Step]) -> dict[str, None]:
 def _code(step: Step, kept: set[Step]) -> str:
     if step.alias:
         return _import(step)
-    text, at = step.passage.text, start_of(step.node)
+    passage = step.passage
+    at, end = passage.span(step.node)
     pieces: list[str] = []
     for node, replacement in _edits(step, kept):
-        pieces += text(at, start_of(node)), replacement
-        at = end_of(node)
-    return "".join(pieces) + text(at, end_of(step.node))
+        start, after = passage.span(node)
+        pieces += passage.text(at, start), replacement
+        at = after
+    return "".join(pieces) + passage.text(at, end)
 
 
 def _edits(block: Step, kept: set[Step]) -> Iterator[tuple[ast.stmt, str]]:
     """What stands in for each skipped statement of a block: an empty tuple of the same height."""
     for node, group in groupby(block.children, key=lambda step: step.node):
         staying = [step for step in group if step in kept]
-        (row, column), (last_row, _) = start_of(node), end_of(node)
+        (row, column), (last_row, _) = block.passage.span(node)
         filler = "(" + "\n" * (last_row - row) + ")"
         if not staying:
             is_elif = isinstance(node, ast.If) and block.passage.lines[row - 1].startswith(

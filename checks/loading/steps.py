@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lassocheck.checks.loading.parsing import Passage, Point
+from lassocheck.checks.loading.parsing import Passage
 from lassocheck.checks.loading.scopes import Chain, Uses, chain_of, imported, root_of, uses_of
 
 ADAPTER = "adapter"
@@ -47,7 +47,7 @@ class Step:
             return set()
         if isinstance(self.node, Block):
             return {word for chain in self.uses.now for word in chain}
-        return set(re.findall(r"\w+", self.passage.text(start_of(self.node), end_of(self.node))))
+        return set(re.findall(r"\w+", self.passage.text(*self.passage.span(self.node))))
 
     @property
     def place(self) -> str:
@@ -55,7 +55,7 @@ class Step:
 
     @property
     def line(self) -> int:
-        return self.passage.offset + start_of(self.node)[0]
+        return self.passage.offset + self.passage.span(self.node)[0][0]
 
     @property
     def where(self) -> str:
@@ -109,15 +109,6 @@ class Step:
             ):
                 return not any(isinstance(node, ast.Return) for node in ast.walk(self.node))
         return all(map(_does_nothing, body))
-
-
-def start_of(node: ast.stmt) -> Point:
-    decorators = getattr(node, "decorator_list", None)
-    return decorators[0].lineno if decorators else node.lineno, node.col_offset
-
-
-def end_of(node: ast.stmt) -> Point:
-    return node.end_lineno or node.lineno, node.end_col_offset or 0
 
 
 def steps_of(passages: Iterable[Passage]) -> list[Step]:
