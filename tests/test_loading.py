@@ -222,6 +222,7 @@ def test_tracebacks_give_the_cell_and_line(head):
     "cells",
     [
         ["def f():\n  '''Doc'''\n  pass"],
+        ["def f():\n  beta = ...\n  return beta"],
         ["def g(): raise NotImplementedError\nf = g"],
         ["def f(): ...", "from heavy import f", "import heavy\nf = heavy.Ridge()"],
     ],

@@ -108,6 +108,8 @@ class Step:
                 ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))
             ):
                 return not any(isinstance(node, ast.Return) for node in ast.walk(self.node))
+            case ast.Return(ast.Name()) if any(isinstance(node, ast.Assign) for node in body):
+                body = body[:-1]  # beta = ...; return beta
         return all(map(_does_nothing, body))
 
 
