@@ -35,7 +35,8 @@ def _repaired_gap(X: Array, y: Array, beta: Array, thresholds: Array) -> float:
     """The gap at a dual point θ close to the residual: ‖θ − r‖² + α‖β‖₁ − 2βᵀXᵀθ.
 
     Only the part of r that the columns can explain affects Xᵀθ. That part alone is nudged onto
-    the constraints that should be tight, and then scaled until all of them hold.
+    the constraints that should be tight, and then scaled until all of them hold to within
+    rounding, which is as well as Xᵀθ can be known.
     """
     explained = X @ np.linalg.lstsq(X, y - X @ beta)[0]
     pull = X.T @ explained
@@ -43,7 +44,6 @@ def _repaired_gap(X: Array, y: Array, beta: Array, thresholds: Array) -> float:
     excess = pull - thresholds * np.sign(np.where(beta != 0, beta, pull))
     nudged = explained - np.linalg.lstsq(X[:, tight].T, excess[tight])[0]
     pull = X.T @ nudged
-    over = np.abs(pull) > thresholds
-    scale = np.min(thresholds[over] / np.abs(pull[over]), initial=1.0)
+    scale = np.min((thresholds + ROUNDING) / np.maximum(np.abs(pull), ROUNDING), initial=1.0)
     distance = scale * nudged - explained
     return float(distance @ distance + 2 * (thresholds @ np.abs(beta) - scale * pull @ beta))

@@ -124,6 +124,16 @@ def test_columns_of_very_different_lengths(solver):
     assert_allclose(solver(X * lengths, y, 0) * lengths, np.linalg.lstsq(X, y)[0], rtol=1e-9)
 
 
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_very_long_constant_column_acts_as_a_free_intercept(solver, design):
+    for seed in range(3):
+        X, y = problem(design, seed)
+        centred, extended = X - X.mean(axis=0), np.column_stack([np.full(len(y), 2.0**40), X])
+        expected = y.mean() + centred @ solver(centred, y - y.mean(), 1)
+        assert_allclose(extended @ solver(extended, y, 1), expected, rtol=0, atol=1e-9)
+
+
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_degenerate_input_gives_exact_zeros(solver):
     X, y = problem("zero column")
