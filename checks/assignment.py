@@ -66,6 +66,7 @@ class Environment(Section, frozen=True):
 class Credit(Section, frozen=True):
     slip: Share = 0.6  # the least that a slip earns
     wrong: Share = 0.5  # the most that a wrong algorithm earns
+    attempt: Share = 0.1  # and the least
     inherited: Share = 0.5  # the share of a loss given back when a callee caused it
 
 

@@ -1,5 +1,10 @@
 """The two ways in which lassocheck refuses its input."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lassocheck.checks.text import printable
+
 
 class Refusal(Exception):
     """The user can fix this. The message names the cause and the way forward."""
@@ -7,3 +12,12 @@ class Refusal(Exception):
 
 class Unreadable(Refusal):
     """One submission cannot be read. It gets this reason and no score."""
+
+
+@contextmanager
+def shown_as(kind: type[Exception]) -> Iterator[None]:
+    """Turn a refusal into the error that click or pytest prints without a traceback."""
+    try:
+        yield
+    except (Refusal, OSError) as error:
+        raise kind(printable(str(error))) from None

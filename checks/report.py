@@ -32,6 +32,7 @@ class Diagnosis(Struct, frozen=True):
     message: str  # what this code does instead
     hint: str
     traceback: str = ""
+    claim: str = ""  # the small line that it explains, if the function is otherwise right
 
 
 class Part(Struct, frozen=True):
@@ -44,6 +45,7 @@ class Part(Struct, frozen=True):
     # neighbouring problem. wrong: anything else that tries. void: earns nothing.
     standing: Literal["right", "slip", "wrong", "void"]
     inherits: str = ""  # the faulty graded function that it calls
+    inherited: tuple[str, ...] = ()  # the claims that it missed on that one's account
     score: float = 0.0
     max_score: float = 0.0
     adjustment: str = ""  # why the score is not the sum of the verdicts' scores
@@ -64,6 +66,13 @@ class Report(Struct, frozen=True, kw_only=True):
     notes: tuple[Note, ...] = ()
     review: tuple[str, ...] = ()  # why a person should look
     plot: PathPlot | None = None
+
+    def cause_of(self, part: Part, claim: str) -> Diagnosis | None:
+        """The diagnosis that best accounts for a missed claim."""
+        if claim in part.inherited:
+            return self.cause_of(next(p for p in self.parts if p.function == part.inherits), claim)
+        own = [d for d in self.diagnoses if d.function == part.function]
+        return min(own, key=lambda d: (d.claim != claim, bool(d.claim)), default=None)
 
     @property
     def earned(self) -> float:

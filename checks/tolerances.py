@@ -29,12 +29,14 @@ RETRY_SCALE = 1 / 1024
 # in this many sweeps, so 100 sweeps in any order are plenty.
 SCREEN_ERROR = 1e-6
 SCREEN_SWEEPS = 50
-# A coefficient must be 0, or must not be, only this far from its threshold (as a share of the
-# problem's scale). Nearer, the stopping rule and rounding may decide either way.
-ZERO_MARGIN = 1e-2
+# No stopping rule explains a difference this large (as a share of the problem's scale). So a
+# coefficient must be 0, or must not be, only when it is this far from its threshold.
+MARGIN = 1e-2
 # Columns count as orthogonal, or of length 1, within rounding.
 STRUCTURE = 1e-9
 # An answer this many times the problem's scale has diverged.
-DIVERGED = 1e3
+DIVERGED = 1e6
 # A diagnosis must reproduce every answer this closely, as a share of the problem's scale.
 EXPLAINED = 1e-4
+# Below this condition number, descent converges at every penalty, and not just the screened one.
+WELL_CONDITIONED = 15.0

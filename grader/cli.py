@@ -1,12 +1,13 @@
 """The `lassocheck` command. Each subcommand is imported only when it runs."""
 
+import os
 from importlib import import_module
 from typing import Any
 
 import click
 
 from lassocheck import __version__
-from lassocheck.checks.errors import Refusal
+from lassocheck.checks.errors import shown_as
 
 COMMANDS = {
     "demo": "Make a small class and grade it.",
@@ -27,6 +28,8 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # Before NumPy loads: our matrices are tiny, and forking is only safe without threads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = import_module(f"lassocheck.grader.commands.{cmd_name}").command
@@ -37,12 +40,8 @@ class Commands(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with shown_as(click.ClickException):
             return super().invoke(ctx)
-        except (Refusal, OSError) as error:
-            from lassocheck.checks.text import printable
-
-            raise click.ClickException(printable(str(error))) from error
 
 
 @click.group(cls=Commands)

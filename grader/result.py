@@ -8,6 +8,7 @@ from lassocheck.checks.report import Report
 from lassocheck.grader.submission import Identity
 
 Status = Literal["graded", "review", "unreadable", "error"]
+Failure = tuple[Literal["unreadable", "error"], str]  # a status, and the reason for it
 
 
 class Provenance(Struct, frozen=True):
@@ -32,7 +33,9 @@ class Result(Report, frozen=True, kw_only=True):
     score: float | None  # after adjustments; None when unreadable or error
     max_score: float
     status: Status
-    reason: str = ""  # why there is no score
+    reason: str = ""  # why there is no score, or why it is held back after marking
     adjustments: tuple[Adjustment, ...] = ()
+    failure: Failure | None = None  # why it could not be marked, even if since overridden
+    intake: tuple[str, ...] = ()  # the notes and doubts that came from the download
     identity: Identity
     provenance: Provenance

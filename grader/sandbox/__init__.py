@@ -30,6 +30,11 @@ def require(isolation: Isolation) -> None:
         raise Refusal(_WAYS_FORWARD.format(reason=reason))
 
 
+def for_own_code() -> Isolation:
+    """Code that can be trusted still runs in the sandbox, where there is one."""
+    return "none" if _obstacle("landlock") else "landlock"
+
+
 @contextlib.contextmanager
 def open_launcher(
     isolation: Isolation, python: str, private: Sequence[Path] = ()

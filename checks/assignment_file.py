@@ -1,0 +1,175 @@
+"""Read an assignment file. A mistake in it gets a message that names the key and the fix."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+import msgspec
+
+from lassocheck.checks.assignment import Assignment, Convention, Function, Role
+from lassocheck.checks.case import ROLES
+from lassocheck.checks.claims import CLAIMS, CORE
+from lassocheck.checks.contract import WORDS
+from lassocheck.checks.errors import Refusal
+
+PRESETS = Path(__file__).with_name("presets")
+FILE_NAME = "assignment.toml"
+# Of each group, a function must be given at least one.
+REQUIRED: dict[Role, tuple[tuple[str, ...], ...]] = {
+    "threshold": (("a",), ("t",)),
+    "update": (("X", "X.T", "column"), ("y", "residual"), ("alpha",)),
+    "lasso": (("X", "X.T"), ("y",), ("alpha",)),
+    "path": (("X", "X.T"), ("y",), ("alphas",)),
+    "ridge": (("X", "X.T"), ("y",), ("alpha",)),
+}
+
+
+def presets() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.toml"))
+
+
+def locate(source: str) -> Path:
+    """`source` is a preset, a file, or a folder that holds assignment.toml."""
+    path = Path(source)
+    if (path / FILE_NAME).is_file():
+        return path / FILE_NAME
+    if path.is_file():
+        return path
+    if source.lower() in presets():
+        return PRESETS / f"{source.lower()}.toml"
+    raise Refusal(f"There is no assignment file {source}. The presets are {', '.join(presets())}.")
+
+
+def nearby(folder: Path) -> str:
+    """The assignment in this folder, or else the default one."""
+    return str(folder / FILE_NAME) if (folder / FILE_NAME).is_file() else "default"
+
+
+def read_assignment(source: str) -> Assignment:
+    path = locate(source)
+    try:
+        return parse(_table(path))
+    except (Refusal, tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise Refusal(f"{path}: {error}") from error
+
+
+def parse(table: dict[str, Any]) -> Assignment:
+    table = _checked_keys(table, Assignment, "")
+    if isinstance(table.get("seed"), int):
+        table["seed"] = str(table["seed"])
+    try:
+        convention = msgspec.convert(table.get("convention", {}), Convention)
+        table["functions"] = {
+            role: default_function(role, convention, edges=False) | given
+            for role, given in (table.get("functions") or {role: {} for role in ROLES}).items()
+        }
+        assignment = msgspec.convert(table, Assignment)
+    except msgspec.ValidationError as error:
+        raise Refusal(str(error).replace("`$.", "`")) from error
+    for complaint in _complaints(assignment):
+        raise Refusal(complaint)
+    return assignment
+
+
+def default_function(role: Role, convention: Convention, *, edges: bool) -> dict[str, Any]:
+    """The default assignment's table for a role, with the claims that suit the convention."""
+    table: dict[str, Any] = _table(PRESETS / "default.toml")["functions"][role]
+    weights = table["claims"] | {"intercept": table["points"] / 10}
+    table["claims"] = {
+        id: weight
+        for id, weight in weights.items()
+        if role in CLAIMS[id].roles
+        and CLAIMS[id].allows(convention)
+        and (edges or CLAIMS[id].kind == "theorem")
+    }
+    return table
+
+
+def _table(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+
+
+def _choose(word: object, choices: Iterable[Any]) -> str:
+    choices = [str(choice) for choice in choices]
+    close = difflib.get_close_matches(str(word), choices, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(choices)}."
+
+
+def _checked_keys(value: Any, kind: Any, key: str) -> Any:
+    """Walk the table beside the schema, to name a wrong key or word in full and suggest one."""
+    options = [o for o in (kind, *get_args(kind)) if get_origin(o) is Literal]
+    if get_origin(kind) is dict and isinstance(value, dict):
+        names, items = get_args(kind)
+        return {
+            _checked_keys(name, names, f"{key}.{name}"): _checked_keys(item, items, f"{key}.{name}")
+            for name, item in value.items()
+        }
+    if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+        if not isinstance(value, dict):
+            raise Refusal(f"{key[1:]} must be a table: put its keys under [{key[1:]}].")
+        fields = get_type_hints(kind, include_extras=True)
+        for name in value.keys() - fields.keys():
+            raise Refusal(f"{f'{key}.{name}'[1:]} is not a key. {_choose(name, fields)}")
+        return {n: _checked_keys(item, fields[n], f"{key}.{n}") for n, item in value.items()}
+    if options and get_origin(kind) is not dict:
+        value = value.strip().lower() if isinstance(value, str) else value
+        if value not in get_args(options[0]):
+            raise Refusal(f"{key[1:]} cannot be {value!r}. {_choose(value, get_args(options[0]))}")
+        return value
+    try:
+        msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise Refusal(f"{key[1:]} cannot be {value!r}. {error}.") from error
+    return value
+
+
+def _complaints(assignment: Assignment) -> Iterator[str]:
+    convention = assignment.convention
+    if convention.standardise and convention.intercept in ("none", "column"):
+        yield (
+            "convention.standardise centres X, which needs an intercept. "
+            "Set convention.intercept to first, last or separate."
+        )
+    if convention.standardise and convention.columns != "any":
+        yield "convention.columns must be any when the solver standardises them itself."
+    if assignment.environment.python and assignment.environment.requirements:
+        yield "environment.python and environment.requirements exclude each other. Keep one."
+    if len(set(assignment.names)) < len(assignment.names):
+        yield "Two functions have the same name. Change one functions.*.name."
+    if not assignment.max_score:
+        yield "No function has any points. Set functions.*.points."
+    if not assignment.credit.slip > assignment.credit.wrong >= assignment.credit.attempt:
+        yield "credit.slip must be above credit.wrong, and that at least credit.attempt."
+    try:
+        compile(assignment.adapter, "adapter", "exec")
+    except SyntaxError as error:
+        yield f"adapter must be Python source, but line {error.lineno} is not: {error.msg}."
+    if re.fullmatch(r"\S+\.py", assignment.adapter):
+        yield 'adapter holds the code itself, not a file name: adapter = """ ... """.'
+    for role, function in assignment.functions.items():
+        for complaint in _function_complaints(role, function, convention):
+            yield f"functions.{role}.{complaint}"
+
+
+def _function_complaints(role: Role, function: Function, convention: Convention) -> Iterator[str]:
+    if not function.name.isidentifier():
+        yield f"name cannot be {function.name!r}. Give a function's name, or add an adapter."
+    for word in function.arguments:
+        if isinstance(word, str) and word not in WORDS[role]:
+            yield f"arguments cannot hold {word!r}. {_choose(word, WORDS[role])}"
+    given = {*function.arguments, *function.keywords.values()}
+    whole_data = role == "update" and "residual" not in given
+    for group in REQUIRED[role] + ((("beta",), ("j",)) if whole_data else ()):
+        if given.isdisjoint(group):
+            yield f"arguments must include {' or '.join(group)}."
+    suited = [id for id, claim in CLAIMS.items() if role in claim.roles]
+    for id in function.claims:
+        if id not in suited:
+            yield f"claims.{id} is not a claim about this function. {_choose(id, suited)}"
+        elif not CLAIMS[id].allows(convention):
+            yield f"claims.{id} tests what this [convention] rules out. Remove it."
+    if not function.claims.get(CORE[role].id):
+        yield f"claims must give a weight to {CORE[role].id}, which decides whether it is right."

@@ -1,0 +1,125 @@
+"""What a claim is, and the few helpers that claims are written with."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from lassocheck.checks.assignment import Convention, Role
+from lassocheck.checks.case import Case
+from lassocheck.checks.trial import Trial
+from lassocheck.reference.objectives import Array
+
+
+class Finding(NamedTuple):
+    usage: float  # error divided by tolerance, so it fails above 1
+    message: str = ""
+    shown: tuple[tuple[Trial, int], ...] = ()  # the calls that show it: a trial and an alpha's row
+    inspect: tuple[str, ...] = ()  # inputs worth printing after those calls
+
+    @property
+    def failed(self) -> bool:
+        return self.usage > 1
+
+
+Findings = Iterator[Finding]
+PASSED = Finding(0.0)
+
+
+class Mistake(NamedTuple):
+    """What it means when a solver that is otherwise right fails a claim."""
+
+    id: str
+    title: str
+    hint: str
+    covers: tuple[str, ...] = ()  # other mistakes that this one accounts for
+
+
+def ordinary(case: Case) -> bool:
+    """α = 0 and a solution of all zeros have claims of their own, so a slip there stays small."""
+    return case.family not in ("no-penalty", "large-penalty")
+
+
+def itself(case: Case) -> Sequence[Case]:
+    return [case]
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """Made by `@claim`. The check's docstring is a title, a blank line, then the statement."""
+
+    id: str
+    check: Callable[..., Findings]  # takes one trial for each of `variants(case)`
+    roles: Sequence[Role]
+    source: str = ""  # the lecture notes that state it; empty for a line of the contract
+    applies: Callable[[Case], bool] = ordinary
+    variants: Callable[[Case], Sequence[Case]] = itself
+    sample: int | None = None  # how many cases to use, where each costs extra calls
+    # theorem: judged on its own. edge: presupposes the role's core claim. manners: judged on
+    # any answer that is not trivial, right or wrong.
+    kind: Literal["theorem", "edge", "manners"] = "theorem"
+    allows: Callable[[Convention], bool] = lambda convention: True
+    mistake: Mistake | None = None
+
+    @property
+    def title(self) -> str:
+        return (self.check.__doc__ or "").splitlines()[0].rstrip(".")
+
+    @property
+    def statement(self) -> str:
+        return " ".join((self.check.__doc__ or "").split("\n\n", 1)[-1].split())
+
+    def judge(self, trials: Sequence[Trial]) -> Finding:
+        """The first failure, or else the nearest miss."""
+        for trial in trials:
+            if trial.trouble:
+                return PASSED if self.kind == "manners" else fail(trial, 0, trial.trouble)
+        nearest = PASSED
+        for finding in self.check(*trials):
+            if finding.failed:
+                return finding
+            nearest = max(nearest, finding)
+        return nearest
+
+
+CLAIMS: dict[str, Claim] = {}
+
+
+def claim(id: str, **fields: Any) -> Callable[[Callable[..., Findings]], Claim]:
+    def register(check: Callable[..., Findings]) -> Claim:
+        CLAIMS[id] = Claim(id, check, **fields)
+        return CLAIMS[id]
+
+    return register
+
+
+def fail(trial: Trial, row: int, message: str) -> Finding:
+    return Finding(np.inf, message, ((trial, row),))
+
+
+def within(trial: Trial, errors: Array, allowed: float, say: Callable[..., str]) -> Finding:
+    """`errors` has a row for each alpha. `say` is given the index of the worst one."""
+    usage = float(errors.max()) / allowed
+    if usage <= 1:
+        return Finding(usage)
+    worst = [int(i) for i in np.unravel_index(errors.argmax(), errors.shape)]
+    return Finding(usage, say(*worst), ((trial, worst[0]),))
+
+
+def equals(trial: Trial, expected: Array, called: str, allowed: float | None = None) -> Finding:
+    return within(
+        trial,
+        trial.distance(expected),
+        allowed or trial.tolerance,
+        lambda i, j: f"{trial.value(i, j)}; {called} {trial.shown(expected[i, j], j)}",
+    )
+
+
+def is_true(trial: Trial) -> Finding:
+    return equals(trial, trial.case.truth, "it should be")
+
+
+def beside(finding: Finding, other: Trial) -> Finding:
+    """Show the matching call of another trial first."""
+    return finding._replace(shown=tuple((other, row) for _, row in finding.shown) + finding.shown)

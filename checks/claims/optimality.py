@@ -1,0 +1,171 @@
+"""Claims that say what the answer is."""
+
+import numpy as np
+
+from lassocheck.checks.case import LASSO, SOLVERS, STEPS, Case
+from lassocheck.checks.claims.claim import (
+    Findings,
+    Mistake,
+    claim,
+    equals,
+    fail,
+    is_true,
+    ordinary,
+    within,
+)
+from lassocheck.checks.tolerances import MARGIN
+from lassocheck.checks.trial import Trial
+from lassocheck.reference.objectives import shrink
+
+
+def orthogonal(case: Case) -> bool:
+    return ordinary(case) and case.problem.orthogonal
+
+
+@claim("one-dimensional", roles=["threshold"], source="PSL")
+def one_dimensional(trial: Trial) -> Findings:
+    """Soft-thresholding solves the one-dimensional problem
+
+    (x − a)² + α|x| is least at S(a, α/2), where 0 = 2(x − a) + αz for a subgradient z.
+    """
+    yield equals(trial, trial.case.truth, "the minimiser is")
+
+
+@claim("coordinate-step", roles=["update"], source="PSL")
+def coordinate_step(trial: Trial) -> Findings:
+    """One update minimises over one coefficient
+
+    An update gives the best βⱼ with the rest fixed, so the solution is a fixed point of each.
+    """
+    yield equals(trial, trial.case.truth, "with the others fixed, the best value is")
+
+
+@claim("optimal", roles=LASSO, source="both")
+def optimal(trial: Trial) -> Findings:
+    """The answer minimises the objective
+
+    The optimality conditions hold, and the objective equals cvxpy's minimum.
+    """
+    case, problem = trial.case, trial.problem
+    yield equals(trial, trial.best_steps, "given the others, its best value is")
+    reached = trial.rss + problem.alphas * np.abs(trial.betas).sum(axis=1)
+    least = np.square(problem.y - case.true_fits).sum(axis=1)
+    least += problem.alphas * np.abs(case.truth).sum(axis=1)
+    yield within(
+        trial,
+        (reached - least) / problem.scale**2,
+        trial.tolerance,
+        lambda i: f"the objective is {reached[i] / least[i] - 1:.2%} above its minimum",
+    )
+
+
+@claim("orthogonal-soft-threshold", roles=LASSO, source="PSL", applies=orthogonal)
+def orthogonal_soft_threshold(trial: Trial) -> Findings:
+    """Soft-thresholding under orthonormal X
+
+    If XᵀX = I, β = S(β_LS, α/2), on and either side of the threshold. The notes say
+    "orthogonal" and mean orthonormal; other column lengths rescale each coefficient.
+    """
+    problem = trial.problem
+    expected = shrink(problem.marginal, problem.alphas[:, None] / 2) / problem.squares
+    yield equals(trial, expected, "soft-thresholding gives")
+
+
+@claim("ridge-closed-form", roles=["ridge"], source="W5")
+def ridge_closed_form(trial: Trial) -> Findings:
+    """Ridge equals its closed form
+
+    β = (XᵀX + αI)⁻¹Xᵀy, also for p > n.
+    """
+    yield equals(trial, trial.case.truth, "the closed form gives")
+
+
+@claim("ridge-linear-shrinkage", roles=["ridge"], source="PSL", applies=orthogonal)
+def ridge_linear_shrinkage(trial: Trial) -> Findings:
+    """Ridge shrinks in proportion under orthonormal X
+
+    If XᵀX = I, β = β_LS / (1 + α).
+    """
+    problem = trial.problem
+    least_squares = problem.marginal / problem.squares
+    expected = least_squares / (1 + problem.alphas[:, None] / problem.squares)
+    yield equals(trial, expected, "shrinking least squares gives")
+
+
+@claim(
+    "exact-zeros",
+    roles=[*STEPS, *SOLVERS],
+    source="both",
+    mistake=Mistake(
+        "inexact-zeros",
+        "Zeros are not exact",
+        "Does every step end by thresholding, or is something added or averaged in afterwards?",
+        covers=("large-penalty",),
+    ),
+)
+def exact_zeros(trial: Trial) -> Findings:
+    """Lasso gives exact zeros, and ridge does not
+
+    Lasso sets a coefficient exactly to 0 when |2xⱼᵀr| is below α by a margin; ridge leaves it
+    non-zero on generic data.
+    """
+    case, zero = trial.case, trial.betas == 0
+    if case.role != "ridge":
+        for i, j in np.argwhere(~zero & (case.slack > MARGIN)):
+            yield fail(trial, i, f"{trial.value(i, j)}; it should be exactly 0")
+    needed = np.abs(case.truth) * case.problem.weights > MARGIN
+    if case.problem.full_rank:
+        for i, j in np.argwhere(zero & needed):
+            yield fail(
+                trial, i, f"{trial.value(i, j)}; it should be {trial.shown(case.truth[i, j], j)}"
+            )
+
+
+@claim(
+    "no-penalty",
+    roles=[*STEPS, *SOLVERS],
+    source="W5",
+    applies=lambda case: case.family == "no-penalty",
+    mistake=Mistake(
+        "no-penalty", "Fails when the penalty is 0", "What divides by alpha, or tests its truth?"
+    ),
+)
+def no_penalty(trial: Trial) -> Findings:
+    """No penalty gives least squares
+
+    With full column rank, α = 0 gives least squares.
+    """
+    yield is_true(trial)
+
+
+@claim(
+    "intercept",
+    roles=SOLVERS,
+    source="W5",
+    allows=lambda convention: convention.intercept != "none",
+    mistake=Mistake(
+        "intercept",
+        "The intercept is wrong",
+        "With the best intercept, what do the residuals on the original data add up to?",
+    ),
+)
+def intercept(trial: Trial) -> Findings:
+    """The intercept is free
+
+    An unpenalised intercept is ȳ − x̄ᵀβ, so the residuals sum to 0.
+    """
+    returned, best = trial.intercepts, trial.case.intercepts(trial.betas)
+    assert returned is not None
+    n = len(trial.case.y)
+    unit = trial.case.design.constant(n)
+    yield within(
+        trial,
+        np.abs(returned - best) * np.sqrt(n) / trial.problem.scale,
+        trial.tolerance,
+        lambda i: (
+            f"the intercept is {returned[i] / unit:.7g}; "
+            f"for these slopes it should be {best[i] / unit:.7g}"
+        ),
+    )
+    if trial.case.truth.any() and not trial.betas.any():
+        yield fail(trial, 0, "every slope is 0, so the intercept shows nothing")

@@ -1,0 +1,169 @@
+"""Claims about how the answer moves with the penalty.
+
+Zeros would satisfy them all, so each also asks that the answer moves where the truth does.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lassocheck.checks.case import LASSO, SOLVERS, STEPS, Case
+from lassocheck.checks.claims.claim import (
+    Finding,
+    Findings,
+    Mistake,
+    beside,
+    claim,
+    equals,
+    fail,
+    within,
+)
+from lassocheck.checks.tolerances import MARGIN
+from lassocheck.checks.trial import Trial
+from lassocheck.reference.objectives import Array, shrink
+
+
+def sweep(case: Case) -> bool:
+    return case.family in ("sweep", "example") and len(case.alphas) > 1
+
+
+def never_falls(trial: Trial, ours: Array, theirs: Array, wrong_way: str) -> Findings:
+    """Both arrays are shares of the problem's scale, in the order of the case's alphas."""
+    order = np.argsort(trial.case.alphas)
+    falls = -np.diff(theirs[order])
+    worst = int(falls.argmax())
+    yield Finding(
+        max(float(falls[worst]), 0.0) / trial.tolerance,
+        f"{wrong_way} from the smaller penalty to the larger",
+        ((trial, order[worst]), (trial, order[worst + 1])),
+    )
+    if np.ptp(ours) > MARGIN and np.ptp(theirs) <= trial.tolerance:
+        shown = ((trial, order[0]), (trial, order[-1]))
+        yield Finding(np.inf, "the answer does not respond to the penalty", shown)
+
+
+@claim("monotone-rss", roles=SOLVERS, source="PSL", applies=sweep)
+def monotone_rss(trial: Trial) -> Findings:
+    """More penalty, more training error
+
+    Training RSS never falls as α grows.
+    """
+    problem = trial.problem
+    ours = np.linalg.norm(problem.y - trial.case.true_fits, axis=1) / problem.scale
+    yield from never_falls(trial, ours, np.sqrt(trial.rss) / problem.scale, "the RSS falls")
+
+
+@claim("monotone-norm", roles=[*STEPS, *SOLVERS], source="PSL", applies=sweep)
+def monotone_norm(trial: Trial) -> Findings:
+    """More penalty, smaller coefficients
+
+    ‖β‖₁ (lasso) and ‖β‖₂ (ridge) never rise as α grows.
+    """
+    order = 2 if trial.case.role == "ridge" else 1
+    ours, theirs = (
+        -np.linalg.norm(betas, order, axis=1) * trial.problem.weights.min()
+        for betas in (trial.case.truth, trial.betas)
+    )
+    yield from never_falls(trial, ours, theirs, f"the L{order} norm rises")
+
+
+@claim("constrained-form", roles=SOLVERS, source="both", applies=sweep)
+def constrained_form(trial: Trial) -> Findings:
+    """The answer is the best fit within its own budget
+
+    The penalised solution also minimises RSS inside the L1 (lasso) or L2 (ridge) ball of its
+    own norm.
+    """
+    problem, betas = trial.problem, trial.betas
+    pulls, slopes = problem.pulls(betas), problem.marginal - betas @ problem.gram
+    # That holds exactly when some multiplier makes β stationary, and β itself says which.
+    if trial.case.role == "ridge":
+        size = np.square(betas).sum(axis=1, keepdims=True)
+        price = np.maximum((slopes * betas).sum(axis=1, keepdims=True), 0) / np.where(size, size, 1)
+        best = np.where(size, pulls / (problem.squares + price), 0)
+    else:
+        best = shrink(pulls, np.abs(slopes).max(axis=1, keepdims=True)) / problem.squares
+    yield equals(trial, best, "at the same norm the RSS could be lower, with it nearer")
+    binding = (np.abs(slopes) / problem.squares * problem.weights).max(axis=1) > trial.tolerance
+    if trial.case.truth.any() and not (binding & betas.any(axis=1)).any():
+        yield fail(trial, -1, "the answers are all 0 or least squares, so no budget binds")
+
+
+@claim(
+    "large-penalty",
+    roles=SOLVERS,
+    source="W5",
+    applies=lambda case: case.family == "large-penalty",
+    mistake=Mistake(
+        "large-penalty",
+        "Fails when the penalty is large",
+        "What do your stopping test and any shortcuts do when every coefficient is 0?",
+        covers=("zero-response",),
+    ),
+)
+def large_penalty(trial: Trial) -> Findings:
+    """A large penalty gives zero
+
+    Lasso is exactly 0 above α_max = 2‖Xᵀy‖∞ and not below it; ridge tends to 0.
+    """
+    case = trial.case
+    vanishes = np.abs(case.truth * case.problem.weights).max(axis=1) < trial.tolerance
+    for i in np.flatnonzero(~vanishes & ~trial.betas.any(axis=1)).tolist():
+        yield fail(trial, i, "every coefficient is 0, though the penalty is too small for that")
+    if case.role in LASSO:
+        above = case.slack.min(axis=1, keepdims=True) > MARGIN
+        for i, j in np.argwhere(above & (trial.betas != 0)):
+            yield fail(trial, i, f"{trial.value(i, j)}; at this penalty it should be exactly 0")
+    yield within(
+        trial,
+        trial.errors * vanishes[:, None],
+        trial.tolerance,
+        lambda i, j: f"{trial.value(i, j)}; at this penalty it should be almost 0",
+    )
+
+
+def has_strong_column(case: Case) -> bool:
+    chosen = case.family in ("independent", "example") and case.problem.full_rank
+    return chosen and bool(np.abs(case.truth[0] * case.problem.weights).max() > 10 * MARGIN)
+
+
+def rescaled(case: Case) -> list[Case]:
+    """The case, the case scaled down and, where allowed, with its strongest column shortened."""
+    variants = [case, case.scaled(1 / 4)]
+    if case.design.columns == "any":
+        X = case.X.copy()
+        X[:, np.abs(case.truth[0] * case.problem.weights).argmax()] /= 4
+        variants.append(replace(case, X=X, family="unsolved"))
+    return variants
+
+
+@claim(
+    "scale",
+    roles=LASSO,
+    source="W5",
+    applies=has_strong_column,
+    variants=rescaled,
+    sample=1,
+)
+def scale(trial: Trial, smaller: Trial, shortened: Trial | None = None) -> Findings:
+    """The answer scales with the data
+
+    Scaling y and α by c scales β by c. For α > 0, rescaling an active column changes the fit,
+    so features need one scale; standardising removes the dependence.
+    """
+    if not trial.betas.any():
+        yield fail(trial, 0, "every coefficient is 0, which scales with anything")
+    factor = smaller.case.magnitude / trial.case.magnitude
+    drift = smaller.fit_distance(trial.fits * factor)
+    say = "dividing y and the penalty by 4 does not divide the answer by 4"
+    yield beside(within(smaller, drift, trial.tolerance, lambda i: say), trial)
+    if shortened is None:
+        return
+    change = shortened.fit_distance(trial.fits)
+    if trial.case.design.standardise:
+        say = "rescaling a column changes the fit, though the columns are standardised"
+        yield beside(within(shortened, change, trial.tolerance, lambda i: say), trial)
+    elif change[0] <= trial.tolerance:
+        yield beside(
+            fail(shortened, 0, "rescaling an active column leaves the fit as it was"), trial
+        )

@@ -1,0 +1,64 @@
+"""Claims about what is unique. Where β is not, any minimiser passes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lassocheck.checks.case import LASSO, Case
+from lassocheck.checks.claims.claim import Findings, claim, is_true, ordinary, within
+from lassocheck.checks.trial import Trial
+
+
+def deficient(case: Case) -> bool:
+    return ordinary(case) and not case.problem.full_rank
+
+
+def reordered(case: Case) -> Case:
+    X, y, truth = case.X[::-1, ::-1], case.y[::-1], case.truth[:, ::-1]
+    return replace(case, X=X, y=y, truth=truth)
+
+
+@claim(
+    "unique-full-rank",
+    roles=LASSO,
+    source="PSL",
+    applies=lambda case: case.family in ("correlated", "example") and case.problem.full_rank,
+    variants=lambda case: [case, reordered(case)],
+    sample=1,
+)
+def unique_full_rank(*trials: Trial) -> Findings:
+    """With full column rank there is one answer
+
+    With full column rank β is unique: it equals the truth, whatever the order of rows or columns.
+    """
+    yield from map(is_true, trials)
+
+
+@claim("unique-fit", roles=LASSO, source="PSL", applies=deficient)
+def unique_fit(trial: Trial) -> Findings:
+    """The fitted values are unique
+
+    With p > n or dependent columns β may differ, but Xβ is unique.
+    """
+    distance = trial.fit_distance(trial.case.true_fits)
+    yield within(
+        trial,
+        distance,
+        trial.tolerance,
+        lambda i: f"the fitted values are off by {distance[i]:.2%} of ‖y‖",
+    )
+
+
+@claim("unique-l1-norm", roles=LASSO, source="PSL", applies=deficient)
+def unique_l1_norm(trial: Trial) -> Findings:
+    """The L1 norm is unique
+
+    With p > n or dependent columns, and α > 0, every minimiser has the same ‖β‖₁.
+    """
+    ours, theirs = np.abs(trial.case.truth).sum(axis=1), np.abs(trial.betas).sum(axis=1)
+    yield within(
+        trial,
+        np.abs(theirs - ours) * trial.problem.weights.min(),
+        trial.tolerance,
+        lambda i: f"the L1 norm is {theirs[i]:.7g}; every minimiser has {ours[i]:.7g}",
+    )

@@ -1,0 +1,38 @@
+"""`lassocheck check`, which the student kit has too."""
+
+from pathlib import Path
+
+import click
+
+from lassocheck.checks.errors import shown_as
+
+
+@click.command("check")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--assignment",
+    "source",
+    metavar="FILE_OR_PRESET",
+    help="[default: the assignment.toml beside FILE, or else the default assignment]",
+)
+def command(file: Path, source: str | None) -> None:
+    """Check your own notebook or .py FILE on the public cases. Exits with 1 if a mark is lost.
+
+    The code runs as you, with no sandbox. For other people's code, use `grade`.
+    """
+    from lassocheck.checks.assignment_file import nearby, read_assignment
+    from lassocheck.checks.bank import bank_for
+    from lassocheck.checks.checking import check_own_file
+    from lassocheck.checks.exam import Exam
+    from lassocheck.checks.rendering import print_report
+
+    with shown_as(click.ClickException):
+        source = source or nearby(file.parent)
+        assignment = read_assignment(source)
+        report = check_own_file(Exam(assignment, bank_for(assignment, source, "public")), file)
+    print_report(report)
+    if report.earned < assignment.max_score:
+        raise SystemExit(1)
+
+
+kit = click.Group(commands=[command], help="Check your lasso and ridge solvers.")

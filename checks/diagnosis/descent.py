@@ -1,0 +1,114 @@
+"""Recognise an answer as an unfinished run of textbook descent. This needs our solver."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from lassocheck.checks.case import LASSO, Design
+from lassocheck.checks.diagnosis.cause import Cause
+from lassocheck.checks.kit import HAS_SOLVERS
+from lassocheck.checks.tolerances import EXPLAINED, MARGIN
+from lassocheck.checks.trial import Trial
+from lassocheck.reference.objectives import Array
+
+
+class Textbook(NamedTuple):
+    """One of the usual ways to run coordinate descent."""
+
+    start: str
+    backward: bool
+    centres: bool  # removes the intercept first, and does not update it in the loop
+
+    def iterates(self, trial: Trial, row: int) -> Array:
+        """The start and then each sweep's result, with any intercept first."""
+        from lassocheck.checks.drawing.screening import history
+
+        case, problem, p = trial.case, trial.problem, trial.betas.shape[1]
+        if self.centres:
+            case = replace(case, X=problem.X, y=problem.y, design=Design())
+        beta: Array = np.ones(p) * (self.start == "ones")
+        if self.start == "warm" and row:
+            beta = trial.betas[row - 1]
+        elif self.start == "ridge":
+            system = problem.gram + problem.alphas[row] * np.eye(p)
+            beta = np.linalg.lstsq(system, problem.marginal)[0]
+        sweeps = history(case, row, beta, range(p)[::-1] if self.backward else None)
+        first = np.concatenate([np.zeros(sweeps.shape[1] - p), beta])
+        return np.vstack([first, sweeps])
+
+
+class Stop(NamedTuple):
+    sweep: int
+    change: Array  # what that sweep did
+
+
+def stops_early(trials: Sequence[Trial], *, nearly_right: bool = False) -> Cause | None:
+    """With `nearly_right`, the trials are those that missed only the accuracy line."""
+    usable = trials and not any(trial.trouble for trial in trials)
+    if not (HAS_SOLVERS and usable) or trials[0].case.role not in LASSO:
+        return None
+    case = trials[0].case
+    starts = ["zero", *["warm"] * (case.role == "path"), "ridge", "ones"]
+    for options in product(starts, (False, True), {False, case.has_intercept}):
+        if stops := _stops(trials, Textbook(*options), nearly_right):
+            detail = None if nearly_right else _rule(trials, stops, Textbook(*options))
+            message, hint = detail or (
+                "Each update is right, but the loop ends before the coefficients have settled.",
+                "How large can the last change be when your loop stops, and how is it measured?",
+            )
+            return Cause("stops-early", "Stops before it has converged", message, hint, "attempt")
+    return None
+
+
+def _offsets(trial: Trial, row: int, iterates: Array) -> Array:
+    slopes = iterates[:, -trial.betas.shape[1] :]
+    return np.asarray((np.abs(slopes - trial.betas[row]) * trial.problem.weights).max(axis=1))
+
+
+def _stops(trials: Sequence[Trial], textbook: Textbook, nearly_right: bool) -> list[Stop]:
+    """The sweep that each unfinished answer equals, or nothing unless they all equal one."""
+    stops = []
+    for trial in trials:
+        unfinished = trial.distance(trial.best_steps).max(axis=1)
+        rows = unfinished >= unfinished.max() if nearly_right else unfinished > EXPLAINED
+        for row in np.flatnonzero(rows).tolist():
+            iterates = textbook.iterates(trial, row)
+            offsets = _offsets(trial, row, iterates)
+            sweep = int(offsets[1:].argmin()) + 1
+            if offsets[sweep] > MARGIN * unfinished[row]:
+                return []
+            stops.append(Stop(sweep, iterates[sweep] - iterates[sweep - 1]))
+    return stops
+
+
+def _rule(trials: Sequence[Trial], stops: list[Stop], textbook: Textbook) -> tuple[str, str] | None:
+    """A message and a hint for the stopping rule, where the stops give it away."""
+    count = stops[0].sweep
+    if all(stop.sweep == count for stop in stops) and all(
+        _offsets(trial, row, textbook.iterates(trial, row))[count] <= EXPLAINED
+        for trial in trials
+        for row in range(len(trial.betas))
+    ):
+        if count == 1:
+            return (
+                "Every answer is exactly what one sweep gives.",
+                "When you compare old and new coefficients, are they two arrays or one?",
+            )
+        return (
+            f"Every answer is exactly what {count} sweeps give.",
+            "How does your loop know that the coefficients have settled?",
+        )
+    if any(all((sign * stop.change > -MARGIN).all() for stop in stops) for sign in (1, -1)):
+        return (
+            "It stops after a sweep in which the changes all go one way, however large they are.",
+            "Does your stopping test measure the absolute size of a change, or keep its sign?",
+        )
+    if all(np.abs(stop.change).min() < MARGIN for stop in stops):
+        return (
+            "It stops once some coefficient has settled, though others are still moving.",
+            "Does your stopping test see the largest change of the whole sweep?",
+        )
+    return None

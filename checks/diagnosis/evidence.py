@@ -1,0 +1,83 @@
+"""Every returned coefficient, beside the quantities that an update rule could be made of.
+
+A solver's answer is a fixed point of the update that it really uses, and a single update is one
+step of it. So a guess at that update can be tested on all the coefficients at once.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from lassocheck.checks.case import STEPS
+from lassocheck.checks.tolerances import EXPLAINED
+from lassocheck.checks.trial import Trial
+from lassocheck.reference.objectives import Array, shrink
+
+
+class Evidence:
+    def __init__(self, trials: Sequence[Trial]) -> None:
+        self.trials, self.role = trials, trials[0].case.role
+        self.beta = self.gather(lambda t: t.betas)
+        self.pull = self.gather(lambda t: t.problem.pulls(t.betas))  # xⱼᵀrⱼ
+        self.square = self.gather(lambda t: t.problem.squares)  # ‖xⱼ‖²
+        self.alpha = self.gather(lambda t: t.problem.alphas[:, None])
+        self.weight = self.gather(lambda t: t.problem.weights)
+        self.t = self.alpha / 2
+
+    def gather(self, quantity: Callable[[Trial], Array | float]) -> Array:
+        return np.concatenate([(quantity(t) + np.zeros_like(t.betas)).ravel() for t in self.trials])
+
+    @cached_property
+    def n(self) -> Array:
+        return self.gather(lambda t: len(t.case.y))
+
+    @cached_property
+    def p(self) -> Array:
+        return self.gather(lambda t: t.case.X.shape[1])
+
+    @cached_property
+    def j(self) -> Array:
+        steps = self.role in STEPS
+        return self.gather(
+            lambda t: t.case.j if steps else np.arange(t.betas.shape[1], dtype=float)
+        )
+
+    @cached_property
+    def old(self) -> Array:
+        """The coefficient before the update. At a fixed point that is the coefficient itself."""
+        return self.gather(lambda t: t.betas if t.case.start is None else t.case.start[t.case.j])
+
+    @cached_property
+    def marginal(self) -> Array:
+        """xⱼᵀy, with no other coefficient taken off."""
+        steps = self.role in STEPS
+        return self.gather(
+            lambda t: t.case.X[:, t.case.j] @ t.case.y if steps else t.problem.marginal
+        )
+
+    def step(self, pull: Array | None = None, alpha: Array | None = None) -> Array:
+        """The right update, or the right one given another pull or penalty."""
+        pull = self.pull if pull is None else pull
+        alpha = self.alpha if alpha is None else alpha
+        if self.role == "ridge":
+            return pull / (self.square + alpha)
+        return shrink(pull, alpha / 2) / self.square
+
+    def explained_by(self, predicted: Array) -> bool:
+        return bool((np.abs(predicted - self.beta) * self.weight <= EXPLAINED).all())
+
+    def typical(self, estimates: Array, where: Array | None = None) -> float:
+        """A constant, estimated where the coefficient is not 0. NaN if it never is."""
+        usable = (self.beta != 0) & np.isfinite(estimates) & (True if where is None else where > 0)
+        return float(np.median(estimates[usable])) if usable.any() else np.nan
+
+
+def telling(trials: Sequence[Trial]) -> list[Trial]:
+    """The answers that can be trusted to have converged, if any of them is wrong.
+
+    Cases are screened for the right problem only, so a solver of another may be slow on some.
+    """
+    usable = [t for t in trials if not t.trouble and t.problem.well_conditioned]
+    wrong = sum(t.errors.max() > t.tolerance for t in usable)
+    return usable if wrong and len(usable) >= 3 else []

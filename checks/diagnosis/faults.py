@@ -1,0 +1,92 @@
+"""Causes for a function that gives no answer, or none worth judging."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lassocheck.checks.claims.robustness import no_state
+from lassocheck.checks.diagnosis import source
+from lassocheck.checks.diagnosis.cause import Cause
+from lassocheck.checks.program import Definition
+from lassocheck.checks.sitting import Sitting
+from lassocheck.checks.trial import Trial
+
+SITUATIONS: dict[str, Callable[[Trial], bool]] = {
+    "there are more columns than rows": lambda t: t.case.X.shape[1] > t.case.X.shape[0],
+    "X is not square": lambda t: t.case.X.shape[1] != t.case.X.shape[0],
+}
+FAULTS = {
+    "raised": ("crash", "Raises an error", "What does the last line of the traceback expect?"),
+    "not-numbers": ("no-answer", "Returns no numbers", "Does every path end by returning them?"),
+    "timeout": (
+        "timeout",
+        "Does not finish",
+        "What makes your loop end, and would it still if a value became NaN?",
+    ),
+    "died": ("died", "Ends its process", "What exits, or crashes the interpreter?"),
+    "limit": ("limit", "Uses too much", "What grows with every sweep?"),
+}
+
+
+def disqualified(sitting: Sitting, definition: Definition) -> Cause | None:
+    trials = sitting.core_trials
+    if sitting.delegated:
+        message = f"It calls `{sitting.delegated}` to get its answer."
+        hint = "Comparing with a library elsewhere is fine. What would your own version do?"
+        return Cause("delegates", "Hands the work to a library", message, hint, "nothing")
+    if trials[0].reply.fault and trials[0].reply.fault.kind == "missing":
+        return source.missing(sitting.paper.contract.function.name, definition)
+    if sitting.right:
+        return None
+    if all(trial.trouble.startswith("NotImplementedError") for trial in trials):
+        return source.placeholder(sitting.paper.contract.function.name)
+    if all(trial.trouble for trial in trials):
+        return source.syntax_error(definition) if definition.syntax_error else None
+    values = np.concatenate(
+        [(t.betas / t.case.spread).ravel() for t in sitting.trials.values() if not t.trouble]
+    )
+    if len(trials) > 1 and not any(t.trouble for t in trials) and np.ptp(values) == 0:
+        message = f"Every value that it returns is {values[0] + 0:g}, whatever the data."
+        hint = "Does the result of each update reach what you return?"
+        return Cause("constant", "Always returns the same value", message, hint, "nothing")
+    return None
+
+
+def first_trouble(sitting: Sitting) -> Trial | None:
+    """The first case with no answer, other than by diverging."""
+    return next((t for t in sitting.core_trials if t.trouble and not t.diverged), None)
+
+
+def crash(sitting: Sitting) -> Cause | None:
+    trial = first_trouble(sitting)
+    if trial is None:
+        return None
+    fault, trials = trial.reply.fault, sitting.core_trials
+    troubled = [bool(t.trouble) for t in trials]
+    when = "On every case" if all(troubled) else "On some cases"
+    for situation, holds in SITUATIONS.items():
+        if not all(troubled) and troubled == [holds(t) for t in trials]:
+            when = f"Whenever {situation}"
+    widths = {t.case.X.shape[1] for t in trials if not t.trouble}
+    if not sitting.fatal and len(widths) == 1 and sum(troubled) > len(trials) / 2:
+        when = f"Unless X has {widths.pop()} columns"
+    if fault is None:
+        hint = "What shape does the contract ask for?"
+        return Cause("shape", "The answer has the wrong shape", f"{when}, {trial.trouble}.", hint)
+    id, title, hint = FAULTS.get(fault.kind, FAULTS["raised"])
+    when = "On one case" if sitting.fatal else when
+    return Cause(id, title, f"{when}: {fault.message}", hint, traceback=fault.traceback)
+
+
+def state(sitting: Sitting) -> Cause | None:
+    """Whether the cases that it failed come right when each is the first call."""
+    core = sitting.paper.core
+    failing = [failure.shown[-1][0].case for failure in sitting.outcomes[core].failures[:3]]
+    if sitting.fatal or not failing or no_state.mistake is None:
+        return None
+    for case in failing:
+        sitting.invigilator.runner.restart()
+        if core.judge(sitting.invigilator.answer(sitting.paper, [case])).failed:
+            return None
+    id, title, hint, _ = no_state.mistake
+    return Cause(id, title, "It is right on its first call, and wrong after others.", hint, "slip")

@@ -1,0 +1,1 @@
+"""Make new cases. This needs our solvers, so the student kit goes without it."""

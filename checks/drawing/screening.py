@@ -1,0 +1,130 @@
+"""Keep only the cases that every reasonable solver can finish, and spot the ones that trap."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+
+from lassocheck.checks.case import Case
+from lassocheck.checks.tolerances import MARGIN, SCREEN_ERROR, SCREEN_SWEEPS
+from lassocheck.reference.lasso import sweeps
+from lassocheck.reference.objectives import Array
+
+# Descent is blind to a column's length except through the penalty, so a constant column this
+# long acts as an intercept with no penalty.
+FREE = 2.0**40
+
+
+def history(
+    case: Case, row: int, start: Array | None = None, order: Iterable[int] | None = None
+) -> Array:
+    """The textbook iterates, a row for each sweep. A fitted intercept comes first in each."""
+    problem = case.problem
+    X, y = problem.X, problem.y
+    fits_intercept = case.has_intercept and not case.design.standardise
+    if fits_intercept:
+        X, y = np.column_stack([np.full(len(y), FREE), case.X]), case.y
+        start = None if start is None else np.concatenate([[0.0], start])
+        order = None if order is None else [0, *(j + 1 for j in order)]
+    iterates = np.array(list(islice(sweeps(X, y, case.alphas[row], start, order), SCREEN_SWEEPS)))
+    if fits_intercept:
+        iterates[:, 0] *= FREE
+    return iterates
+
+
+def slopes(case: Case, iterates: Array) -> Array:
+    return iterates[:, -case.X.shape[1] :]
+
+
+def remaining_error(case: Case, row: int, iterates: Array) -> Array:
+    """After each sweep: in the coefficients where they are unique, and otherwise in the fit."""
+    offsets = slopes(case, iterates) - case.truth[row]
+    if case.problem.full_rank:
+        return np.asarray(np.abs(offsets).max(axis=1) / (np.abs(case.truth).max() or 1.0))
+    return np.asarray(np.linalg.norm(offsets @ case.problem.X.T, axis=1) / case.problem.scale)
+
+
+def settles(case: Case) -> bool:
+    """Whether descent converges quickly, in either order and from a cold or a dense start."""
+    rows = range(len(case.alphas))
+    if case.role == "ridge":
+        return all(ridge_rate(case, row) ** SCREEN_SWEEPS <= SCREEN_ERROR for row in rows)
+    dense = np.linalg.lstsq(case.problem.X, case.problem.y)[0]
+    backward = range(len(dense))[::-1]
+    return all(
+        remaining_error(case, row, history(case, row, start, order))[-1] <= SCREEN_ERROR
+        for start, order in ((None, None), (dense, backward))
+        for row in rows
+    )
+
+
+def ridge_rate(case: Case, row: int) -> float:
+    """The factor by which a sweep of coordinate descent on ridge cuts the error."""
+    system = case.problem.gram + case.alphas[row] * np.eye(case.X.shape[1])
+    sweep = np.linalg.solve(np.tril(system), np.triu(system, 1))
+    return float(np.abs(np.linalg.eigvals(sweep)).max())
+
+
+# Each trap is a behaviour that random problems rarely have, and that some mistake needs in order
+# to show. They look at the first alpha, which even a warm-started path solves from zero.
+
+
+def _active(case: Case) -> Array:
+    return np.asarray(np.abs(case.truth[0]) * case.problem.weights > 5 * MARGIN)
+
+
+def hidden(case: Case) -> bool:
+    """A coefficient is active, though its column alone would not enter."""
+    return bool((_active(case) * (2 * np.abs(case.problem.marginal) < 0.9 * case.alphas[0])).any())
+
+
+def late(case: Case) -> bool:
+    """A coefficient is 0 after the first two sweeps, and active in the end."""
+    return bool((_active(case) * ~slopes(case, history(case, 0))[:2].any(axis=0)).any())
+
+
+def changes_sign(case: Case) -> bool:
+    return bool((_active(case) * (slopes(case, history(case, 0))[0] * case.truth[0] < 0)).any())
+
+
+def leaves(case: Case) -> bool:
+    """A coefficient is well away from 0 after the first sweep, and 0 in the end."""
+    first = np.abs(slopes(case, history(case, 0))[0]) * case.problem.weights
+    return bool(((first > 5 * MARGIN) & (case.slack[0] > 2 * MARGIN)).any())
+
+
+def one_way(case: Case, sign: int, idle: int) -> bool:
+    """The first sweep moves everything one way, leaves coefficient `idle` at 0, and is far off."""
+    iterates = history(case, 0)
+    first, second = slopes(case, iterates)[:2]
+    unfinished = (np.abs(second - first) * case.problem.weights).max() > 3 * MARGIN
+    return bool((sign * iterates[0] >= 0).all() and first[idle] == 0 and unfinished)
+
+
+def slow(case: Case) -> bool:
+    """Twenty sweeps are clearly too few."""
+    if case.role == "ridge":
+        return ridge_rate(case, 0) ** 20 > MARGIN / 10
+    return bool(remaining_error(case, 0, history(case, 0))[19] > MARGIN / 10)
+
+
+def faint(case: Case) -> bool:
+    """A true coefficient is small enough to be mistaken for 0, yet above the accuracy asked for."""
+    sizes = np.abs(case.truth[0]) / np.abs(case.truth).max()
+    return bool(((sizes > 3e-4) & (sizes < 9e-4)).any())
+
+
+def shared(case: Case) -> bool:
+    """The dependent last column could carry weight, so the minimiser is not unique."""
+    return bool(abs(case.slack[0, -1]) < SCREEN_ERROR)
+
+
+def sparse(case: Case) -> bool:
+    """Coefficients of both signs, and one that is clearly 0."""
+    signs = np.sign(case.truth[0]) * _active(case)
+    return bool(signs.min() < 0 < signs.max() and (case.slack[0] > 2 * MARGIN).any())
+
+
+def dense(case: Case) -> bool:
+    """Every coefficient matters, so none can be skipped."""
+    return bool((np.abs(case.truth[-1]) * case.problem.weights > MARGIN).all())

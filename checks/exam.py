@@ -1,0 +1,106 @@
+"""Examine a whole submission. `grade`, `check`, `validate` and pytest all come through here."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from lassocheck.checks.assignment import Assignment
+from lassocheck.checks.bank import Bank
+from lassocheck.checks.contract import readings
+from lassocheck.checks.diagnosis import source
+from lassocheck.checks.marking import Marked, mark
+from lassocheck.checks.paper import Paper
+from lassocheck.checks.program import Definition, Note
+from lassocheck.checks.report import Diagnosis, Report
+from lassocheck.checks.review import LoadFaults, doubts
+from lassocheck.checks.running.protocol import OutOfTime, Runner
+from lassocheck.checks.scoring import score
+from lassocheck.checks.sitting import Invigilator
+
+
+class Exam:
+    def __init__(self, assignment: Assignment, bank: Bank, depth: int = 1) -> None:
+        self.assignment = assignment
+        self.papers = {
+            function.name: [
+                Paper(contract, bank.cases[role], bank.examples[role], depth)
+                for contract in readings(assignment, role)
+            ]
+            for role, function in assignment.functions.items()
+        }
+
+    def mark(self, runner: Runner, definitions: Mapping[str, Definition]) -> list[Marked]:
+        """Each function, in the assignment's order. Callees are marked before their callers."""
+        invigilator = Invigilator(runner, self.assignment.limits.case_seconds)
+        marked: dict[str, Marked] = {}
+        for name in sorted(self.papers, key=lambda name: len(definitions[name].calls)):
+            callees = [done for done in marked.values() if done.name in definitions[name].calls]
+            try:
+                marked[name] = mark(self.papers[name], invigilator, definitions[name], callees)
+            except OutOfTime as reason:
+                marked[name] = Marked(self.papers[name][0], "void", [source.out_of_time(reason)])
+        return [marked[name] for name in self.papers]
+
+    def report(
+        self, runner: Runner, definitions: Mapping[str, Definition], *, explain: bool = True
+    ) -> Report:
+        """With `explain`, failures get small examples, which costs further calls."""
+        marked = self.mark(runner, definitions)
+        load_faults: LoadFaults = ()
+        with suppress(OutOfTime):
+            load_faults = runner.load_faults
+        review = tuple(dict.fromkeys(doubts(marked, load_faults, definitions, self.assignment)))
+        try:
+            unscored = [one.part(explain=explain) for one in marked]
+        except OutOfTime:  # the marks stand without examples
+            unscored = [one.part(explain=False) for one in marked]
+        parts = score(unscored, self.assignment)
+        cost = dict.fromkeys(self.papers, 0.0)
+        for one, part in zip(marked, parts, strict=True):
+            cost[_root(one).name] += part.max_score - part.score
+        worst_first = sorted(marked, key=lambda one: -cost[one.name])
+        return Report(
+            parts=parts,
+            diagnoses=tuple(_diagnoses(worst_first)),
+            notes=tuple(_load_notes(load_faults, marked, definitions)),
+            review=review,
+            plot=next(filter(None, (one.plot() for one in worst_first if one.missed)), None),
+        )
+
+
+def _root(marked: Marked) -> Marked:
+    return _root(marked.callee) if marked.callee else marked
+
+
+def _diagnoses(marked: list[Marked]) -> Iterator[Diagnosis]:
+    """Each root cause once: in the function where it starts, and not in those that call it."""
+    told = set()
+    for one in marked:
+        for cause in one.causes:
+            inherited = (cause.claim or one.paper.core) in one.inherited
+            key = (cause.id, cause.message, one.paper.contract.role == "ridge")
+            if not inherited and key not in told:
+                told.add(key)
+                yield Diagnosis(
+                    cause.id,
+                    one.name,
+                    cause.title,
+                    cause.message,
+                    cause.hint,
+                    cause.traceback,
+                    cause.claim.id if cause.claim else "",
+                )
+
+
+def _load_notes(
+    load_faults: LoadFaults, marked: list[Marked], definitions: Mapping[str, Definition]
+) -> Iterator[Note]:
+    needed = {
+        name for one in marked if one.missed for name in (one.name, *definitions[one.name].needs)
+    }
+    for statement, fault in load_faults:
+        text = f"The statement at {statement.place}, line {statement.line} failed: {fault.message}"
+        yield Note(text, matters=not needed.isdisjoint(statement.binds))
+    for one in marked:
+        if names := definitions[one.name].data_globals:
+            text = f"{one.name} reads {', '.join(names)} from the notebook, not from its arguments."
+            yield Note(text, matters=bool(one.missed))

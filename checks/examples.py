@@ -1,0 +1,128 @@
+"""Find a small case that shows a failure, and write it as code. This never changes a score."""
+
+import numpy as np
+
+from lassocheck.checks.case import STEPS, Case
+from lassocheck.checks.claims import Claim, Finding
+from lassocheck.checks.contract import Contract, variable
+from lassocheck.checks.kit import HAS_SOLVERS
+from lassocheck.checks.paper import flatten
+from lassocheck.checks.report import Example
+from lassocheck.checks.sitting import Sitting
+from lassocheck.checks.trial import Trial
+from lassocheck.reference.objectives import Array
+
+BY_HAND = 6  # entries of X that a student will work through; Hypothesis shrinks anything bigger
+SHRINK_CALLS = 60
+AT_A_TIME = 4
+
+
+def smallest_failure(sitting: Sitting, claim: Claim, *, glance: bool, shrink: bool) -> Finding:
+    """The first failure among the examples on file (at a `glance`, among the first few).
+    With `shrink`, Hypothesis then looks for a smaller one."""
+    best = min(sitting.outcomes[claim].failures, key=_complexity)
+    items = sitting.paper.illustrations[claim][: AT_A_TIME if glance else None]
+    for first in range(0, len(items), AT_A_TIME):
+        if sitting.fatal:  # every further try could cost a timeout
+            return best
+        batch = items[first : first + AT_A_TIME]
+        sitting.ask(flatten(batch))
+        if alike := [f for f in sitting.judge(claim, batch).failures if _alike(f, best)]:
+            best = min([best, *alike], key=_complexity)
+            break
+    if shrink and HAS_SOLVERS and not sitting.fatal and _complexity(best)[0] > BY_HAND:
+        return shrunk(sitting, claim, best)
+    return best
+
+
+def shrunk(sitting: Sitting, claim: Claim, best: Finding, calls: int = SHRINK_CALLS) -> Finding:
+    from lassocheck.checks.drawing.search import Found, Stop, explore
+    from lassocheck.checks.drawing.strategies import tiny_cases
+
+    failures, budget = [best], iter(range(calls))
+
+    def visit(case: Case | None) -> None:
+        if case is None or not claim.applies(case):
+            return
+        item = claim.variants(case.scaled(sitting.paper.scale))
+        if next(budget, None) is None or sitting.ask(list(item)):
+            raise Stop
+        for finding in sitting.judge(claim, [item]).failures:
+            if _alike(finding, best):
+                failures.append(finding)
+                raise Found
+
+    design = sitting.paper.cases[0].design
+    explore(tiny_cases(sitting.paper.contract.role, design), visit, 2 * calls, seed=0)
+    return min(failures, key=_complexity)
+
+
+def _complexity(finding: Finding) -> tuple[int, float]:
+    return finding.shown[-1][0].case.complexity
+
+
+def _alike(one: Finding, other: Finding) -> bool:
+    """A crash on a 1×1 problem is no example of a wrong number on a larger one."""
+
+    def symptom(finding: Finding) -> str:
+        return finding.shown[-1][0].trouble.partition(":")[0][:12]
+
+    return symptom(one) == symptom(other)
+
+
+def example(contract: Contract, finding: Finding) -> Example:
+    lines, assigned = ["import numpy as np"], set[str]()
+    got, expected = [], []
+    calls = {(trial, 0 if contract.role == "path" else row): None for trial, row in finding.shown}
+    for trial, row in calls:
+        assignments, call = _call(contract, trial.case, row)
+        if not assigned.issuperset(assignments):
+            lines += assignments
+            assigned = set(assignments)
+        lines.append(f"print({call})")
+        got.append(_returned(trial, row))
+        if trial.case.family != "unsolved":
+            expected.append(_expected(contract, trial.case, row))
+    lines += [f"print({name})  # should be as it was" for name in finding.inspect]
+    return Example("\n".join(lines), "\n".join(got), "\n".join(expected))
+
+
+def _call(contract: Contract, case: Case, row: int) -> tuple[list[str], str]:
+    values, assignments = contract.values(case, row), []
+
+    def spell(word: object) -> str:
+        value = values.get(word, word) if isinstance(word, str) else word
+        if not isinstance(value, np.ndarray):
+            return repr(value)
+        order = ', order="F"' if case.form == "fortran" and value.ndim > 1 else ""
+        assignments.append(f"{variable(str(word))} = np.array({(value + 0).tolist()}{order})")
+        return variable(str(word))
+
+    arguments = [spell(word) for word in contract.function.arguments]
+    arguments += [f"{key}={spell(word)}" for key, word in contract.function.keywords.items()]
+    return assignments, f"{contract.function.name}({', '.join(arguments)})"
+
+
+def _returned(trial: Trial, row: int) -> str:
+    if trial.reply.fault or row >= len(trial.reply.values):
+        return trial.trouble
+    return ", ".join("…" if item is None else _numbers(item) for item in trial.reply.values[row])
+
+
+def _expected(contract: Contract, case: Case, row: int) -> str:
+    rows = contract.expected(case)
+    answer = rows if contract.role == "path" else rows[row]
+    if contract.role in STEPS:
+        return _numbers(answer[0])
+    items = [answer[..., :-1], answer[..., -1]] if contract.separate_intercept else [answer]
+    by_columns = contract.assignment.convention.path_shape == "columns"
+    text = ", ".join(_numbers(item.T if by_columns else item) for item in items)
+    return text if case.problem.full_rank or case.role == "ridge" else f"{text} (or the same fit)"
+
+
+def _numbers(array: Array) -> str:
+    if array.ndim == 0:
+        return f"{array + 0.0:.7g}"
+    if array.size > 200:
+        return f"an array of shape {array.shape}"
+    return f"[{', '.join(map(_numbers, array))}]"

@@ -1,0 +1,14 @@
+"""Students get this package without our solvers. Code that needs them asks here first."""
+
+from importlib.util import find_spec
+
+from lassocheck.checks.errors import Refusal
+
+HAS_SOLVERS = find_spec("lassocheck.reference.lasso") is not None
+
+
+def require_solvers(purpose: str) -> None:
+    if not HAS_SOLVERS:
+        raise Refusal(
+            f"{purpose} needs the full lassocheck; the student kit has only stored cases."
+        )

@@ -1,0 +1,153 @@
+"""One function sits one paper. Each case is called once and feeds every claim that applies."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lassocheck.checks.case import SOLVERS, Case
+from lassocheck.checks.claims import Claim, Finding
+from lassocheck.checks.paper import Item, Paper, flatten
+from lassocheck.checks.running.protocol import Fault, Runner
+from lassocheck.checks.trial import Trial
+
+# A solver that never converges burns all its sweeps on every case. So look after a few: stop
+# if it diverged, and if it failed most of them, call it only for the claims that are still open.
+FIRST_LOOK = 8
+HOPELESS = 6
+# The first attempt at a solver gets this share of the time, as a timeout there is only retried.
+FIRST_ATTEMPT = 1 / 3
+# Once timeouts have cost a submission this many times the limit, it gets a tenth of the limit.
+PATIENCE = 6
+FATAL = ("timeout", "died", "limit")
+
+
+@dataclass
+class Invigilator:
+    """Calls one submission's functions, and bounds what their endless loops can cost."""
+
+    runner: Runner
+    limit: float
+    wasted: float = 0.0
+    slowest: dict[str, float] = field(default_factory=dict)  # finished cases, by function
+
+    def answer(self, paper: Paper, cases: list[Case], share: float = 1.0) -> list[Trial]:
+        """The list ends early after a fatal fault."""
+        if not cases:
+            return []
+        name = paper.contract.function.name
+        seconds = self.limit * (share if self.wasted < PATIENCE * self.limit else 0.1)
+        replies = self.runner.run(name, [paper.job(case) for case in cases], seconds)
+        if replies[-1].fault and replies[-1].fault.kind == "timeout":
+            self.wasted += seconds
+        finished = [reply.seconds for reply in replies if not reply.fault]
+        self.slowest[name] = max([self.slowest.get(name, 0.0), *finished])
+        return [
+            paper.contract.read(case, reply) for case, reply in zip(cases, replies, strict=False)
+        ]
+
+
+@dataclass
+class Outcome:
+    """How one claim fared."""
+
+    trials: list[Trial]  # the first of each check
+    findings: list[Finding]
+    complete: bool
+
+    @cached_property
+    def failures(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.failed]
+
+    @property
+    def passed(self) -> bool:
+        return self.complete and not self.failures
+
+
+class Sitting:
+    def __init__(self, paper: Paper, invigilator: Invigilator, *, last_chance: bool) -> None:
+        self.paper, self.invigilator, self.last_chance = paper, invigilator, last_chance
+        self.trials: dict[Case, Trial] = {}
+        self.fatal: Fault | None = None
+        self.outcomes: dict[Claim, Outcome] = {}
+        self._findings: dict[tuple[Claim, tuple[Case, ...]], Finding] = {}
+
+    @property
+    def timed_out(self) -> bool:
+        return self.fatal is not None and self.fatal.kind == "timeout"
+
+    @property
+    def right(self) -> bool:
+        return self.outcomes[self.paper.core].passed
+
+    @cached_property
+    def delegated(self) -> str:
+        return max((trial.reply.delegated for trial in self.trials.values()), default="")
+
+    @property
+    def core_trials(self) -> list[Trial]:
+        return self.outcomes[self.paper.core].trials
+
+    def sit(self, *, suspect: bool) -> None:
+        """`suspect` says that the function calls one already found to be wrong."""
+        questions, core = self.paper.questions, self.paper.core
+        first = questions[core][:FIRST_LOOK]
+        self.ask(flatten(first))
+        failures = len(self.judge(core, first).failures)
+        solver = self.paper.contract.role in SOLVERS
+        diverged = solver and any(trial.diverged for trial in self.trials.values())
+        settled = solver and failures >= (1 if suspect else HOPELESS)
+        if not (self.fatal or diverged or settled):
+            self.ask(flatten(questions[core]))
+        right = self.judge(core, questions[core]).passed
+        claims = [claim for claim in questions if claim.kind != "edge" or right]
+        if not (self.fatal or diverged):
+            self._ask_claims([claim for claim in claims if not settled or self._is_open(claim)])
+        self.outcomes = {claim: self.judge(claim, questions[claim]) for claim in claims}
+
+    def _is_open(self, claim: Claim) -> bool:
+        outcome = self.judge(claim, self.paper.questions[claim])
+        return not (outcome.failures or outcome.complete)
+
+    def _ask_claims(self, claims: list[Claim]) -> None:
+        """A hang on an edge case settles the claims that needed it, and the rest go on."""
+        questions = self.paper.questions
+        while stopped := self.ask(flatten(*(questions[claim] for claim in claims))):
+            if self.timed_out and not self.last_chance:
+                return
+            claims = [claim for claim in claims if stopped not in flatten(questions[claim])]
+
+    def ask(self, cases: list[Case]) -> Case | None:
+        """Call the function on those not yet answered. Returns the case that stopped it, if any."""
+        pending = [case for case in cases if case not in self.trials]
+        share = 1.0 if self.last_chance else FIRST_ATTEMPT
+        trials = self.invigilator.answer(self.paper, pending, share)
+        self.trials |= {trial.case: trial for trial in trials}
+        if trials and (fault := trials[-1].reply.fault) and fault.kind in FATAL:
+            self.fatal = fault
+            return trials[-1].case
+        return None
+
+    def judge(self, claim: Claim, items: list[Item]) -> Outcome:
+        answered = [item for item in items if all(case in self.trials for case in item)]
+        findings = [self._finding(claim, tuple(item)) for item in answered]
+        # Manners are judged on whichever calls were made.
+        complete = bool(answered) if claim.kind == "manners" else len(answered) == len(items)
+        return Outcome([self.trials[item[0]] for item in answered], findings, complete or not items)
+
+    def _finding(self, claim: Claim, item: tuple[Case, ...]) -> Finding:
+        if (claim, item) not in self._findings:
+            self._findings[claim, item] = claim.judge([self.trials[case] for case in item])
+        return self._findings[claim, item]
+
+
+def sit(paper: Paper, invigilator: Invigilator, *, needs_retry: bool, suspect: bool) -> Sitting:
+    """A stopping rule near machine precision may never be met at the large scale, so a solver
+    that times out there (or calls one that did) sits the whole paper at unit scale."""
+    iterative = paper.contract.role in SOLVERS
+    if iterative and not needs_retry:
+        sitting = Sitting(paper, invigilator, last_chance=False)
+        sitting.sit(suspect=suspect)
+        if not sitting.timed_out:
+            return sitting
+    sitting = Sitting(paper.retry if iterative else paper, invigilator, last_chance=True)
+    sitting.sit(suspect=suspect)
+    return sitting

@@ -1,0 +1,3 @@
+from lassocheck.checks.command import command
+
+__all__ = ["command"]

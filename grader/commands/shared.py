@@ -1,0 +1,68 @@
+"""Options and output that several commands have in common."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from lassocheck.checks.text import printable
+
+if TYPE_CHECKING:
+    from lassocheck.grader.pages.overview import Row
+    from lassocheck.grader.store import Store
+
+LISTED = 10
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+assignment_option = click.option(
+    "--assignment",
+    "source",
+    metavar="FILE_OR_PRESET",
+    help="An assignment's file or folder, or a preset: default, psl, coursera, cse446.",
+)
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(min=1), help="Workers to use. [default: one for each core]"
+)
+isolation_option = click.option(
+    "--isolation",
+    type=click.Choice(["landlock", "user", "none"]),
+    default="landlock",
+    show_default=True,
+    help="How student code is confined. With none it can do anything that you can.",
+)
+extensions_option = click.option(
+    "--extensions", type=FILE, help="A sheet of students with a new due date or extra days."
+)
+
+
+def here_or_default(source: str | None) -> str:
+    """Without --assignment: the one in the current folder, if there is one."""
+    from lassocheck.checks.assignment_file import nearby
+
+    source = source or nearby(Path())
+    click.echo(f"Assignment: {printable(source)}", err=True)
+    return source
+
+
+def summarise(rows: Sequence["Row"], store: "Store") -> None:
+    counts = Counter(row.status for row in rows)
+    tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
+    click.echo(f"{len(rows)} student{'s' * (len(rows) != 1)}: {tally}.")
+    waiting = [
+        f"{row.student} ({row.status}): {' '.join(row.reasons)}"
+        for row in rows
+        if row.status != "graded"
+    ]
+    for heading, items in [("For a person to settle", waiting), *store.settings.notices.items()]:
+        if items:
+            click.echo(f"\n{heading}:")
+            for item in items[:LISTED]:
+                click.echo(f"  {printable(' '.join(item.split()))[:300]}")
+            if len(items) > LISTED:
+                click.echo(f"  and {len(items) - LISTED} more, in the overview")
+    click.echo(
+        f"\nOverview: {store.folder / 'index.html'}\nGrades:   {store.folder / 'grades.csv'}"
+    )

@@ -1,0 +1,75 @@
+"""Build a wheel from the installed lassocheck: all of it, or the part that students may have."""
+
+import re
+from collections.abc import Iterator
+from importlib import import_module, metadata
+from pathlib import Path, PurePosixPath
+
+from wheel.wheelfile import WheelFile
+
+import lassocheck
+
+FOLDERS = ("checks", "grader", "reference", "student_template")
+# What students get is listed, so that a new file stays out until someone lets it in.
+FOR_STUDENTS = (
+    "__init__.py",
+    "py.typed",
+    "reference/__init__.py",
+    "reference/objectives.py",
+    "checks/*.py",
+    "checks/banks/*.public.json.gz",
+    "checks/presets/*.toml",
+    *(f"checks/{package}/*.py" for package in ("claims", "diagnosis", "loading", "running")),
+)
+STUDENTS_NEED = (
+    *("click", "filelock", "ipython", "msgspec", "nbformat", "numpy", "parso", "platformdirs"),
+    *("psutil", "pytest", "rich"),
+)
+
+
+def build_wheel(folder: Path, *, for_students: bool) -> Path:
+    name = "lassocheck_kit" if for_students else "lassocheck"
+    command = "checks.command:kit" if for_students else "grader.cli:main"
+    requirements = [
+        requirement
+        for requirement in metadata.requires("lassocheck") or ()
+        if "extra ==" not in requirement
+        and (not for_students or re.split(r"[^\w-]", requirement)[0] in STUDENTS_NEED)
+    ]
+    release = f"{name}-{lassocheck.__version__}"
+    info = {
+        "METADATA": [
+            "Metadata-Version: 2.1",
+            f"Name: {name}",
+            f"Version: {lassocheck.__version__}",
+            f"Requires-Python: {metadata.metadata('lassocheck')['Requires-Python']}",
+            *(f"Requires-Dist: {requirement}" for requirement in requirements),
+        ],
+        "WHEEL": ["Wheel-Version: 1.0", "Root-Is-Purelib: true", "Tag: py3-none-any"],
+        "entry_points.txt": [
+            "[console_scripts]",
+            f"lassocheck = lassocheck.{command}",
+            "[pytest11]",
+            "lassocheck = lassocheck.checks.plugin",
+        ],
+    }
+    path = folder / f"{release}-py3-none-any.whl"
+    with WheelFile(path, "w") as wheel:
+        for relative, file in _installed_files():
+            shared = any(PurePosixPath("/", relative).match(f"/{glob}") for glob in FOR_STUDENTS)
+            if shared or not for_students:
+                wheel.writestr(f"lassocheck/{relative}", file.read_bytes())
+        for file_name, lines in info.items():
+            wheel.writestr(f"{release}.dist-info/{file_name}", "\n".join([*lines, ""]))
+    return path
+
+
+def _installed_files() -> Iterator[tuple[str, Path]]:
+    """Each folder is asked where it is, because in a checkout they are not under one package."""
+    top = Path(lassocheck.__path__[0])
+    yield from ((file.name, file) for file in sorted(top.iterdir()) if file.is_file())
+    for name in FOLDERS:
+        root = Path(import_module(f"lassocheck.{name}").__path__[0])
+        for file in sorted(root.rglob("*")):
+            if file.is_file() and "__pycache__" not in file.parts:
+                yield f"{name}/{file.relative_to(root).as_posix()}", file

@@ -1,0 +1,58 @@
+"""Where submissions are marked: one exam and one sandbox, in a worker here or on a cluster."""
+
+import traceback
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from lassocheck.checks.assignment import Assignment
+from lassocheck.checks.bank import Bank
+from lassocheck.checks.checking import Checker
+from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.exam import Exam
+from lassocheck.checks.report import Report
+from lassocheck.checks.running.environment import interpreter
+from lassocheck.grader.result import Failure
+from lassocheck.grader.sandbox import Isolation, open_launcher
+
+
+class Marks(NamedTuple):
+    report: Report = Report()
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a worker needs, in a form that can be sent to it."""
+
+    assignment: Assignment
+    bank: Bank
+    isolation: Isolation
+    private: tuple[Path, ...] = ()  # unreadable for student code, wherever they lie
+    explain: bool = True
+
+
+class Station(ExitStack):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        python = interpreter(setup.assignment.environment)
+        launcher = self.enter_context(open_launcher(setup.isolation, python, setup.private))
+        self._checker = Checker(Exam(setup.assignment, setup.bank), launcher)
+        self._explain = setup.explain
+
+    def mark(self, files: Mapping[str, bytes]) -> Marks:
+        try:
+            return Marks(self._checker.check(self._checker.load(files), explain=self._explain))
+        except Unreadable as reason:
+            return Marks(failure=("unreadable", str(reason)))
+        except Exception as error:  # ours, so it must cost this student nothing and stop nobody
+            return our_failure(error)
+
+
+def our_failure(error: BaseException) -> Marks:
+    frames = traceback.extract_tb(error.__traceback__)
+    where = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    reason = f"lassocheck failed{where} ({type(error).__name__}: {error}). Grade again to retry."
+    return Marks(failure=("error", reason))

@@ -1,0 +1,128 @@
+"""The output folder. One run at a time may hold it, and every file in it is replaced whole."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, Self, TypeVar
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from lassocheck.checks.assignment import Assignment
+from lassocheck.checks.errors import Refusal
+from lassocheck.checks.files import write_atomically
+from lassocheck.grader.late import Extension
+from lassocheck.grader.result import Result
+
+T = TypeVar("T")
+
+MARKER = "lassocheck.json"
+# The workers of a run that was just killed take a moment to let go of the lock.
+LOCK_SECONDS = 3
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """lassocheck.json: what the folder was last graded with."""
+
+    format: Literal[1] = 1
+    assignment: Assignment | None = None
+    bank: str = ""  # its digest
+    extensions: dict[str, Extension] = {}
+    notices: dict[str, list[str]] = {}  # lists for the person who grades, by heading
+
+    def noting(self, notices: dict[str, list[str]]) -> Self:
+        merged = {heading: items for heading, items in (self.notices | notices).items() if items}
+        return msgspec.structs.replace(self, notices=merged)
+
+
+class Override(msgspec.Struct, frozen=True):
+    score: float
+    reason: str
+    submission: str  # the digest of the files that the person looked at
+    made: datetime
+
+
+class Overrides(msgspec.Struct, frozen=True):
+    """overrides.json. It is apart from the results, so that no regrade can lose it."""
+
+    format: Literal[1] = 1
+    students: dict[str, Override] = {}
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.settings = self._read(folder / MARKER, Settings) or Settings()
+        self.overrides = self._read(folder / "overrides.json", Overrides) or Overrides()
+
+    @classmethod
+    @contextmanager
+    def open(cls, folder: Path, *, create: bool = False) -> Iterator[Self]:
+        if not (folder / MARKER).is_file():
+            if not create:
+                raise Refusal(f"{folder} holds no grades. Name the --out folder of `grade`.")
+            folder.mkdir(parents=True, exist_ok=True)
+            if any(path.name != MARKER and path.name[0] != "." for path in folder.iterdir()):
+                raise Refusal(
+                    f"{folder} holds files that lassocheck did not make. "
+                    "Name a new or empty folder, so that nothing is overwritten."
+                )
+        try:
+            lock = FileLock(folder / ".lassocheck.lock").acquire(timeout=LOCK_SECONDS)
+        except Timeout:
+            raise Refusal(f"Another lassocheck is using {folder}. Wait for it to end.") from None
+        with lock:
+            store = cls(folder)
+            if create:
+                store.save_settings(store.settings)
+            yield store
+
+    def save_settings(self, settings: Settings) -> None:
+        self.settings = settings
+        self.write(self.folder / MARKER, _json(settings))
+
+    def save_overrides(self, students: dict[str, Override]) -> None:
+        self.overrides = Overrides(students=students)
+        self.write(self.folder / "overrides.json", _json(self.overrides))
+
+    def students(self) -> list[str]:
+        return sorted(path.parent.name for path in self.folder.glob("students/*/result.json"))
+
+    def result(self, student: str) -> Result | None:
+        return self._read(self.feedback_path(student).with_name("result.json"), Result)
+
+    def reusable(self, student: str) -> Result | None:
+        """Like `result`, but a damaged file is simply graded again."""
+        with suppress(Refusal):
+            return self.result(student)
+        return None
+
+    def results(self) -> Iterator[Result]:
+        return filter(None, map(self.result, self.students()))
+
+    def feedback_path(self, student: str) -> Path:
+        return self.folder / "students" / student / "feedback.html"
+
+    def save(self, result: Result, feedback: str) -> None:
+        """The result goes last, so wherever there is one there is feedback."""
+        path = self.feedback_path(result.student)
+        self.write(path, feedback.encode(errors="backslashreplace"))
+        self.write(path.with_name("result.json"), _json(result))
+
+    def write(self, path: Path, data: bytes) -> None:
+        if not (path.is_file() and path.read_bytes() == data):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, data)
+
+    def _read(self, path: Path, kind: type[T]) -> T | None:
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=kind)
+        except FileNotFoundError:
+            return None
+        except (msgspec.MsgspecError, UnicodeError) as error:
+            raise Refusal(f"{path} is damaged or from a later lassocheck: {error}") from error
+
+
+def _json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1)

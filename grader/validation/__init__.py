@@ -1,0 +1,1 @@
+"""Show that an assignment is sound before it goes out."""

@@ -1,0 +1,134 @@
+"""What validation found, and whether that is sound."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from lassocheck.checks.assignment import Assignment
+from lassocheck.checks.notes.note import Note, Outcome
+from lassocheck.grader.specimens import is_plain
+from lassocheck.grader.station import Marks
+from lassocheck.reference.catalogue import Variant
+from lassocheck.reference.objectives import CERTIFIED_GAP
+
+
+@dataclass
+class Agreement:
+    """The worst over all banks. Gaps are shares of ‖y‖², and the distance of fits is of ‖y‖."""
+
+    problems: int = 0
+    truth_gap: float = 0.0
+    reference_gap: float = 0.0
+    distance: float = 0.0
+
+    @property
+    def holds(self) -> bool:
+        certified = max(self.truth_gap, self.reference_gap) <= CERTIFIED_GAP
+        return certified and self.distance <= 2 * math.sqrt(CERTIFIED_GAP)
+
+
+@dataclass(eq=False)
+class Record:
+    """How one solver fared over all the banks."""
+
+    variant: Variant
+    scores: list[float] = field(default_factory=list)
+    failed: Counter[str] = field(default_factory=Counter)  # banks, by claim
+    usage: dict[str, float] = field(default_factory=dict)  # the most of each claim's tolerance
+    diagnoses: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    passed_as_right: int = 0
+    trouble: str = ""
+
+    def add(self, marks: Marks) -> None:
+        report = marks.report
+        verdicts = [verdict for part in report.parts for verdict in part.verdicts]
+        self.scores.append(report.earned)
+        self.failed.update({verdict.claim for verdict in verdicts if verdict.status == "failed"})
+        for verdict in verdicts:
+            self.usage[verdict.claim] = max(self.usage.get(verdict.claim, 0.0), verdict.usage)
+        self.diagnoses[tuple(diagnosis.id for diagnosis in report.diagnoses)] += 1
+        self.passed_as_right += all(part.standing == "right" for part in report.parts)
+        if marks.failure:
+            self.trouble = marks.failure[1]
+        elif report.diagnoses and not self.variant.diagnosis:
+            self.trouble = f"{report.diagnoses[0].function}: {report.diagnoses[0].message}"
+
+    @property
+    def named(self) -> int:
+        """On how many banks it got its own diagnosis, and no other."""
+        return sum(n for ids, n in self.diagnoses.items() if set(ids) == {self.variant.diagnosis})
+
+    @property
+    def misnamed(self) -> int:
+        return sum(n for ids, n in self.diagnoses.items() if set(ids) - {self.variant.diagnosis})
+
+
+@dataclass
+class Validation:
+    assignment: Assignment
+    banks: int
+    agreement: Agreement
+    notes: list[tuple[Note, Outcome]]
+    right: list[Record]
+    wrong: list[Record]
+
+    @property
+    def claims(self) -> list[str]:
+        functions = self.assignment.functions.values()
+        return list(dict.fromkeys(claim for function in functions for claim in function.claims))
+
+    def catches(self, claim: str) -> int:
+        return sum(claim in record.failed for record in self.wrong)
+
+    def summary(self) -> Iterator[str]:
+        full = self.assignment.max_score
+        runs = len(self.wrong) * self.banks
+        named, misnamed = (sum(getattr(r, n) for r in self.wrong) for n in ("named", "misnamed"))
+        nearest = max(usage for record in self.right for usage in record.usage.values() or [0])
+        agreement = self.agreement
+        yield (
+            f"Truth: on {agreement.problems:,} problems in {self.banks} "
+            f"bank{'s' * (self.banks > 1)}, the worst duality gap is "
+            f"{max(agreement.truth_gap, agreement.reference_gap):.1e}·‖y‖², and the reference's "
+            f"fit is within {agreement.distance:.1e}·‖y‖ of cvxpy's."
+        )
+        held = sum(outcome.holds for _, outcome in self.notes)
+        yield f"Notes: {held} of {len(self.notes)} facts and counterexamples are confirmed."
+        yield (
+            f"Right solvers: {sum(min(r.scores) == full for r in self.right)} of {len(self.right)} "
+            f"always get full marks. The most of any tolerance that they use is {nearest:.0%}."
+        )
+        yield (
+            f"Mistakes: {sum(max(r.scores) < full for r in self.wrong)} of {len(self.wrong)} "
+            f"always lose marks. Of {runs:,} runs, {named:,} get the right diagnosis "
+            f"and {misnamed:,} get another."
+        )
+
+    def problems(self) -> list[str]:
+        full, problems = self.assignment.max_score, []
+        if not self.agreement.holds:
+            problems.append("The stored truth is not certified. Delete the bank, to draw anew.")
+        problems += [f"{n.id} failed: {o.evidence}" for n, o in self.notes if not o.holds]
+        for record in self.right:
+            if min(record.scores) < full or record.trouble:
+                advice = (
+                    "Either it is wrong, or a" if record.variant.name.startswith("Your") else "A"
+                )
+                problems.append(
+                    f'"{record.variant.name}" should get full marks, but scores '
+                    f"{min(record.scores):g} (failing {', '.join(record.failed) or 'to run'}). "
+                    f"{record.trouble} {advice} tolerance or a limit is too tight."
+                )
+        for record in self.wrong:
+            name = f'The mistake "{record.variant.name}"'
+            if record.trouble:
+                problems.append(f"{name} could not be marked. {record.trouble}")
+            elif max(record.scores) >= full:
+                problems.append(f"{name} gets full marks. A tolerance is too loose, or a weight 0.")
+            elif record.passed_as_right and not record.variant.line:
+                problems.append(f"{name} passes as a right solver. A tolerance is too loose.")
+        if is_plain(self.assignment):  # the catalogue's edge-case slips are written for that
+            idle = [claim for claim in self.claims if not self.catches(claim)]
+            problems += [f"No known mistake fails {claim}, so it shows nothing." for claim in idle]
+        return problems

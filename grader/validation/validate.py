@@ -1,0 +1,71 @@
+"""Run the reference, the notes, the right solvers and the mistakes against an assignment."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from lassocheck.checks.assignment import Assignment
+from lassocheck.checks.assignment_file import read_assignment
+from lassocheck.checks.bank import Bank, bank_for
+from lassocheck.checks.case import Case
+from lassocheck.checks.drawing.banks import draw_bank
+from lassocheck.checks.drawing.building import solved
+from lassocheck.checks.loading import read_files
+from lassocheck.checks.notes import COUNTEREXAMPLES, FACTS
+from lassocheck.grader.progress import progress
+from lassocheck.grader.sandbox import for_own_code
+from lassocheck.grader.specimens import submission, suits
+from lassocheck.grader.station import Setup
+from lassocheck.grader.validation.findings import Agreement, Record, Validation
+from lassocheck.grader.workers import mark_all
+from lassocheck.reference.catalogue import Variant, mistakes, panel
+from lassocheck.reference.objectives import Array, lasso_gap, ridge_gap
+
+
+def validate(source: str, solution: Path | None, seeds: int, jobs: int) -> Validation:
+    assignment = read_assignment(source)
+    right, wrong = (
+        [Record(variant) for variant in variants if suits(variant, assignment)]
+        for variants in (panel(), mistakes())
+    )
+    own = [Record(Variant(f"Your solution, {solution.name}"))] if solution else []
+    work = [(r, {"solver.py": submission(r.variant, assignment).encode()}) for r in right + wrong]
+    agreement = Agreement()
+    with progress("Validating", seeds * (len(work) + len(own))) as advance:
+        for bank in _banks(assignment, source, seeds):
+            for case in (case for role in assignment.functions for case in bank.cases[role]):
+                _compare(case, agreement)
+            runs = [(replace(assignment, adapter=""), work)]  # those follow the contract already
+            if solution:
+                runs.append((assignment, [(own[0], read_files(solution))]))
+            for settings, submissions in runs:
+                setup = Setup(settings, bank, for_own_code(), explain=False)
+                for record, marks in mark_all(setup, submissions, jobs):
+                    record.add(marks)
+                    advance()
+    notes = [(note, note.run(0)) for note in (*FACTS, *COUNTEREXAMPLES)]
+    return Validation(assignment, seeds, agreement, notes, [*own, *right], wrong)
+
+
+def _banks(assignment: Assignment, source: str, count: int) -> Iterator[Bank]:
+    yield (bank := bank_for(assignment, source, "hidden"))
+    for number in range(1, count):
+        yield draw_bank(bank.design, f"{assignment.seed} validation {number}")
+
+
+def _compare(case: Case, agreement: Agreement) -> None:
+    """The stored truth is cvxpy's. Certify it afresh, and solve again with the reference."""
+    problem, reference = case.problem, solved(case)
+    gap = ridge_gap if case.role == "ridge" else lasso_gap
+
+    def worst_gap(rows: Array) -> float:
+        return max(map(partial(gap, problem.X, problem.y), rows, problem.alphas)) / problem.scale**2
+
+    apart = np.linalg.norm(reference.true_fits - case.true_fits, axis=1).max() / problem.scale
+    agreement.problems += len(case.alphas)
+    agreement.truth_gap = max(agreement.truth_gap, worst_gap(case.truth))
+    agreement.reference_gap = max(agreement.reference_gap, worst_gap(reference.truth))
+    agreement.distance = max(agreement.distance, float(apart))

@@ -1,0 +1,94 @@
+"""Mark submissions on this machine's cores."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
+from itertools import islice
+from multiprocessing.connection import Connection
+from multiprocessing.util import Finalize
+from typing import TypeVar
+
+from lassocheck.grader.station import Marks, Setup, Station, our_failure
+
+Key = TypeVar("Key")
+Files = Mapping[str, bytes]
+
+# Enough to keep every worker busy, and few enough that memory does not grow with the class.
+QUEUED_PER_WORKER = 3
+
+_station: Station  # each worker process's own
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def mark_all(
+    setup: Setup, work: Iterable[tuple[Key, Files]], jobs: int
+) -> Iterator[tuple[Key, Marks]]:
+    """Yields marks as they finish. If a worker dies, whatever was under way is marked again one
+    at a time, so that only the submission that kills it goes without."""
+    remaining = iter(work)
+    while suspects := (yield from _until_broken(setup, remaining, jobs)):
+        for suspect in suspects:
+            if (yield from _until_broken(setup, iter([suspect]), 1)):
+                yield suspect[0], our_failure(BrokenProcessPool("its worker process died"))
+
+
+def _until_broken(
+    setup: Setup, work: Iterator[tuple[Key, Files]], jobs: int
+) -> Generator[tuple[Key, Marks], None, list[tuple[Key, Files]]]:
+    """Returns the work that was under way if a worker died."""
+    waiting = list(islice(work, QUEUED_PER_WORKER * jobs))
+    if not waiting:
+        return []
+    running: dict[Future[Marks], tuple[Key, Files]] = {}
+    with _pool(setup, min(jobs, len(waiting))) as pool, suppress(BrokenProcessPool):
+        while waiting or running:
+            while waiting:
+                future = pool.submit(_mark, waiting[0][1])
+                running[future] = waiting.pop(0)
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                marks = future.result()
+                yield running.pop(future)[0], marks
+                waiting += islice(work, 1)
+    return [*running.values(), *waiting]
+
+
+@contextmanager
+def _pool(setup: Setup, jobs: int) -> Iterator[ProcessPoolExecutor]:
+    """Workers hold one end of a pipe, and clean up and exit when ours closes for any reason."""
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    theirs, ours = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(jobs, context, _start, (setup, theirs, ours))
+    with pool, theirs, ours:
+        yield pool
+        pool.shutdown()  # in good order, when nothing was interrupted
+
+
+def _start(setup: Setup, lifeline: Connection, parents_end: Connection) -> None:
+    global _station
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parents_end.close()
+    _station = Station(setup)
+    Finalize(None, _station.close, exitpriority=0)
+    threading.Thread(target=_exit_with, args=[lifeline], daemon=True).start()
+
+
+def _exit_with(lifeline: Connection) -> None:
+    with suppress(OSError):
+        lifeline.poll(None)
+    try:
+        _station.close()
+    finally:
+        os._exit(0)
+
+
+def _mark(files: Files) -> Marks:
+    return _station.mark(files)
