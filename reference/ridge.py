@@ -18,13 +18,14 @@ def ridge(X: ArrayLike, y: ArrayLike, alpha: float) -> Array:
     alpha = as_penalty(alpha)
     # Judged on columns of one length, so that a short column is not taken for a dependent one.
     rank = np.linalg.matrix_rank(UnitProblem.of(X, y).X)
-    # The SVD keeps short columns accurate when the long ones come first. Zero columns stay out.
+    # The SVD keeps short columns accurate if it gets them as rows, longest first.
+    # Zero columns stay out, so that their coefficients are exactly 0.
     lengths = np.linalg.norm(X, axis=0)
     columns = np.argsort(-lengths)[: np.count_nonzero(lengths)]
-    U, d, Vt = np.linalg.svd(X[:, columns], full_matrices=False)
-    U, d, Vt = U[:, :rank], d[:rank], Vt[:rank]
+    V, d, Ut = np.linalg.svd(X[:, columns].T, full_matrices=False)
+    V, d, Ut = V[:, :rank], d[:rank], Ut[:rank]
     beta = np.zeros(X.shape[1])
-    beta[columns] = Vt.T @ (d / (d**2 + alpha) * (U.T @ y))
+    beta[columns] = V @ (d / (d**2 + alpha) * (Ut @ y))
     return certified(beta, ridge_gap(X, y, beta, alpha), y)
 
 

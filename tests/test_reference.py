@@ -134,6 +134,14 @@ def test_a_very_long_constant_column_acts_as_a_free_intercept(solver, design):
         assert_allclose(extended @ solver(extended, y, 1), expected, rtol=0, atol=1e-9)
 
 
+def test_ridge_keeps_short_columns_accurate_beside_a_long_one():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        X, y = rng.normal(size=(8, 3)) * [1e12, 1, 1], rng.normal(size=8)
+        X[:, 1:] = 0.1 * np.linalg.qr(X).Q[:, 1:]
+        assert_allclose(ridge(X, y, 1), X.T @ y / ((X**2).sum(axis=0) + 1), rtol=1e-8)
+
+
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_degenerate_input_gives_exact_zeros(solver):
     X, y = problem("zero column")
