@@ -1,0 +1,107 @@
+"""The calls that lassocheck makes of a right solver, as plain data, and what they alone cost."""
+
+import contextlib
+import io
+import signal
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any, Literal, NamedTuple
+
+import compare
+import numpy as np
+
+from lassocheck.checks.assignment_file import read_assignment
+from lassocheck.checks.bank import bank_for
+from lassocheck.checks.case import STEPS, Case
+from lassocheck.checks.claims.robustness import accuracy
+from lassocheck.checks.exam import Exam
+from lassocheck.checks.paper import Paper, flatten
+from lassocheck.checks.tolerances import MARGIN
+from lassocheck.reference.lasso import lasso_path
+
+ASSIGNMENT = read_assignment("default")
+BANK = bank_for(ASSIGNMENT, "default", "hidden")
+HANG_SECONDS = 20  # of CPU time, for all of one solver's tests
+
+
+class Rehearsal(NamedTuple):
+    outcome: Literal["passes", "fails", "hangs"]
+    seconds: float  # of CPU time, inside the solver's own functions
+
+
+class _Hung(BaseException):
+    pass
+
+
+@cache
+def exported() -> dict[str, list[dict[str, Any]]]:
+    """For each function, its cases in the form that compare.py reads."""
+    return {
+        name: [_export(paper, case) for case in flatten(*paper.questions.values())]
+        for name, (paper,) in Exam(ASSIGNMENT, BANK).papers.items()
+    }
+
+
+def _export(paper: Paper, case: Case) -> dict[str, Any]:
+    tolerances, problem, step = ASSIGNMENT.tolerances, case.problem, case.role in STEPS
+    share = tolerances.closed_form if step else tolerances.relative
+    allowed = share / problem.weights
+    if case in flatten(paper.questions.get(accuracy, [])):
+        allowed = np.full_like(allowed, tolerances.accuracy)
+    if case.family == "unsolved":  # lassocheck judges these by the optimality conditions
+        case = replace(case, truth=lasso_path(problem.X, problem.y, problem.alphas))
+    return {
+        "calls": [call.args for call in paper.job(case).calls],
+        "shape": () if step else case.truth.shape if case.role == "path" else case.truth[0].shape,
+        "truth": paper.contract.expected(case),
+        "zeros": (case.slack > MARGIN) & (case.role != "ridge"),
+        "unique": case.role == "ridge" or problem.full_rank,
+        "X": problem.X,
+        "allowed": allowed,
+        "allowed_fit": share * problem.scale,
+    }
+
+
+def rehearse(source: str) -> Rehearsal:
+    """Run the peers' tests on one of the catalogue's solvers, in this process."""
+    spent: list[float] = []
+    passed = []
+    namespace: dict[str, Any] = {}
+    try:
+        with _quiet_and_limited():
+            with contextlib.suppress(SyntaxError):
+                exec(source, namespace)
+            for name, cases in exported().items():
+                with contextlib.suppress(Exception):
+                    compare.check(_clocked(namespace[name], spent), cases)
+                    passed.append(name)
+    except _Hung:
+        return Rehearsal("hangs", sum(spent))
+    return Rehearsal("passes" if passed == list(exported()) else "fails", sum(spent))
+
+
+def _clocked(function: Callable[..., Any], spent: list[float]) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        started = time.process_time()
+        answer = function(*arguments)
+        spent.append(time.process_time() - started)
+        return answer
+
+    return call
+
+
+@contextlib.contextmanager
+def _quiet_and_limited() -> Iterator[None]:
+    def interrupt(*_: object) -> None:
+        raise _Hung
+
+    signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
