@@ -347,6 +347,23 @@ def test_notes_say_what_was_skipped_and_whether_it_mattered():
     assert read(F, "def f(:").notes[0].matters
 
 
+def test_none_is_below_every_number_in_python_2_only():
+    source = """
+    def f():
+        largest, changes = None, [None, 2]
+        for change in (-3.0, -1.0, -2.0):
+            if len("é") and (change) > largest:
+                largest = change
+        return largest, changes[0] < 0 < changes[1 > largest], changes[0] is None
+    """
+    python2 = {"language_info": {"version": "2.7.11"}}
+    assert run(read(source, **python2)).f() == (-1.0, True, True)
+    with pytest.raises(TypeError):
+        run(read(source)).f()
+    plain = "def f(a=1): return a < 2"
+    assert [statement.code for statement in read(plain, **python2).statements] == [plain]
+
+
 def answers(program):
     return [run(reading).f() for reading in (program, *dict(program.alternatives).values())]
 

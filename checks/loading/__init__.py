@@ -8,7 +8,7 @@ Nothing here runs student code. The work goes in this order:
     modules, projects  steps indexed by name, for the main file and its siblings
     histories          which bindings of a name count, with callables and variables
     slicing            what each graded function reaches
-    readings           the Program, by way of rendering, describing and notes
+    readings           the Program, by way of rendering, ordering, describing and notes
 """
 
 import warnings

@@ -8,6 +8,7 @@ from functools import cached_property
 from lassocheck.checks.loading.describing import describe, own_functions
 from lassocheck.checks.loading.modules import BUILTINS
 from lassocheck.checks.loading.notes import listed, notes_on, tidy
+from lassocheck.checks.loading.ordering import NONE_LOWEST, with_none_lowest
 from lassocheck.checks.loading.projects import MAIN, Project
 from lassocheck.checks.loading.rendering import render
 from lassocheck.checks.loading.repairs import PYTHON2_NAMES
@@ -75,6 +76,13 @@ class Reading:
             for name, code in PYTHON2_NAMES.items()
             if (module, name) in whole.unbound and (self.project.python2 or name not in BUILTINS)
         ]
+        if self.project.python2:
+            repaired = tuple(
+                Statement(with_none_lowest(s.code), s.place, s.line, s.binds) for s in statements
+            )
+            if repaired != statements:
+                prelude.append(Statement(NONE_LOWEST, _PRELUDE, 1))
+            statements = repaired
         after_stars = [
             Statement(f"from {sibling} import {name}", _PRELUDE, 1, (name,))
             for importer, sibling, name in sorted(whole.starred)

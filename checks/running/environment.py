@@ -61,6 +61,10 @@ _CAUSES = {
     r"|module 'sys' has no attribute '(maxint)'|Missing parentheses in call to '(print)'": (
         "It uses `{0}` as only Python 2 allows."
     ),
+    r"not supported between instances of (?:'(NoneType|str)' and '(?:int|float)'"
+    r"|'(?:int|float)' and '(NoneType|str)')": (
+        "It compares a number with a {0}, as only Python 2 allows."
+    ),
     r"^PermissionError|^URLError|can't start new thread|^BlockingIOError: \[Errno 11\]": (
         "It tries something that the sandbox refuses, such as starting a process, "
         "using the network or opening a file elsewhere."
