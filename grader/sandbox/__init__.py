@@ -35,6 +35,11 @@ def for_own_code() -> Isolation:
     return "none" if _obstacle("landlock") else "landlock"
 
 
+def for_a_container() -> Isolation:
+    """The strongest kind that root has in a throwaway container."""
+    return "user" if _obstacle("landlock") else "landlock"
+
+
 @contextlib.contextmanager
 def open_launcher(
     isolation: Isolation, python: str, private: Sequence[Path] = ()

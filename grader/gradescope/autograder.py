@@ -1,0 +1,91 @@
+"""What runs in Gradescope's container. `root` is its /autograder folder."""
+
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from lassocheck.checks.assignment import Assignment
+from lassocheck.checks.bank import Bank, Kind
+from lassocheck.checks.files import write_atomically
+from lassocheck.checks.running.environment import interpreter
+from lassocheck.grader.gradescope.results import FLAG, Results, graded, not_graded
+from lassocheck.grader.gradescope.settings import BANK_FILES, SETTINGS_FILE, Settings
+from lassocheck.grader.intake import Entry
+from lassocheck.grader.intake.files import list_folder, without_clutter
+from lassocheck.grader.provenance import assignment_digest, files_digest, software
+from lassocheck.grader.result import Provenance
+from lassocheck.grader.sandbox import for_a_container
+from lassocheck.grader.station import Marks, Setup, Station, our_failure
+from lassocheck.grader.submission import Identity
+
+
+def prepare(root: Path) -> None:
+    """Build the course's environment, and fail the image's build unless right code can pass."""
+    from lassocheck.grader.specimens import submission
+    from lassocheck.reference.catalogue import panel
+
+    assignment = replace(_settings(root).assignment, adapter="")
+    solution = {"solution.py": submission(panel()[0], assignment).encode()}
+    report, failure = _mark(_setup(root, assignment, "hidden"), solution)
+    if failure or report.earned < assignment.max_score:
+        raise SystemExit(f"The worked solution fails here: {failure or report.diagnoses}")
+    print("The worked solution earns full marks here.")
+
+
+def run(root: Path) -> None:
+    try:
+        results = _grade(root)
+    except Exception as error:
+        traceback.print_exc()
+        failure = our_failure(error).failure
+        assert failure
+        results = not_graded(failure, "after_published")
+    write_atomically(root / "results" / "results.json", results.encode())
+    for row in results.tests:
+        if row.name.startswith(FLAG):
+            print(row.name, row.output, sep="\n")  # which only staff see
+
+
+def _grade(root: Path) -> Results:
+    settings = _settings(root)
+    assignment, visibility = settings.assignment, settings.visibility
+    files = without_clutter(list_folder(root / "submission", set()))
+    submission = Entry(Identity(student="submission"), files).read()
+    if submission.unreadable:
+        return not_graded(("unreadable", submission.unreadable), visibility)
+    practice = None
+    if visibility != "visible":
+        # First, so that the code has seen no hidden case that it could pass on to this run.
+        marks = _mark(_setup(root, assignment, "public"), submission.files)
+        practice = None if marks.failure else marks.report
+    setup = _setup(root, assignment, "hidden")
+    report, failure = _mark(setup, submission.files)
+    if failure:
+        return not_graded(failure, visibility)
+    report = replace(report, review=(*submission.review, *report.review))
+    results = graded(report, practice, visibility)
+    provenance = Provenance(
+        files_digest(submission.files),
+        setup.bank.digest,
+        assignment_digest(assignment),
+        setup.isolation,
+        software(interpreter(assignment.environment)),
+    )
+    return replace(results, extra_data={**results.extra_data, "provenance": provenance})
+
+
+def _settings(root: Path) -> Settings:
+    return msgspec.json.decode((root / "source" / SETTINGS_FILE).read_bytes(), type=Settings)
+
+
+def _setup(root: Path, assignment: Assignment, kind: Kind) -> Setup:
+    bank = Bank.decode((root / "source" / BANK_FILES[kind]).read_bytes())
+    return Setup(assignment, bank, for_a_container(), private=(root,))
+
+
+def _mark(setup: Setup, files: Mapping[str, bytes]) -> Marks:
+    with Station(setup) as station:
+        return station.mark(files)
