@@ -15,7 +15,10 @@ from lassocheck.grader.commands import shared
 @shared.extensions_option
 @click.option("--student", "students", multiple=True, metavar="ID", help="Regrade only this one.")
 @shared.isolation_option
-def command(paths: tuple[Path, ...], out: Path, jobs: int | None, **options: Any) -> None:
+@click.option("--scheduler", metavar="ADDRESS", help="Mark on this Dask cluster instead of here.")
+def command(
+    paths: tuple[Path, ...], out: Path, jobs: int | None, scheduler: str | None, **options: Any
+) -> None:
     """Grade the notebooks and scripts in PATHS: files, folders or a course system's zip.
 
     Run it again at any time: only what has changed is marked again.
@@ -23,7 +26,16 @@ def command(paths: tuple[Path, ...], out: Path, jobs: int | None, **options: Any
     from lassocheck.grader.batch import Batch, grade
     from lassocheck.grader.workers import cores
 
-    rows, store = grade(Batch(paths, out, jobs=jobs or cores(), **options))
+    batch = Batch(paths, out, jobs=jobs or cores(), **options)
+    if scheduler is None:
+        rows, store = grade(batch)
+    elif jobs:
+        raise click.UsageError("With --scheduler, every worker is used. Leave out --jobs.")
+    else:
+        from lassocheck.grader.cluster import connect
+
+        with connect(scheduler) as cluster:
+            rows, store = grade(batch, cluster.mark_all, cluster.survey)
     shared.summarise(rows, store)
     if any(row.status == "error" for row in rows):
         raise SystemExit(1)
