@@ -3,11 +3,21 @@
 import os
 from pathlib import Path
 
+DRAFT = ".lassocheck-draft"
+
 
 def write_atomically(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
+    draft = path.with_name(f".{os.getpid()}{DRAFT}")
     try:
         draft.write_bytes(data)
         draft.replace(path)
+    except OSError as error:  # which names the draft, or no file at all
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that a killed process left. Nobody else may be writing in the folder."""
+    for draft in folder.rglob(f".*{DRAFT}"):
+        draft.unlink()

@@ -1,6 +1,5 @@
 """Grade a class. A stored result is reused only if everything that it depends on is the same."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,24 +7,27 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from lassocheck.checks import bank as banks
+from lassocheck.checks.assignment import Assignment
 from lassocheck.checks.assignment_file import FILE_NAME, locate, read_assignment
 from lassocheck.checks.errors import Refusal
 from lassocheck.checks.program import Note
 from lassocheck.checks.running.environment import interpreter
 from lassocheck.grader.intake import Download, Entry, find_submissions
-from lassocheck.grader.ledger import Ledger, with_deadlines
+from lassocheck.grader.ledger import Ledger
 from lassocheck.grader.pages.overview import Row
 from lassocheck.grader.progress import progress
 from lassocheck.grader.provenance import assignment_digest, files_digest, software
+from lassocheck.grader.record import keep_assignment
 from lassocheck.grader.result import Provenance, Result
-from lassocheck.grader.roster import compare, read_roster
 from lassocheck.grader.sandbox import Isolation, require
+from lassocheck.grader.sheets import with_extensions, with_roster
 from lassocheck.grader.station import Marks, Setup
 from lassocheck.grader.store import Store
 from lassocheck.grader.submission import Submission
 from lassocheck.grader.workers import Files, mark_all
 
 Ticket = tuple[Submission, Provenance]
+Survey = Callable[[Assignment, Isolation], dict[str, str]]
 MarkAll = Callable[[Setup, Iterable[tuple[Ticket, Files]], int], Iterator[tuple[Ticket, Marks]]]
 
 
@@ -41,12 +43,20 @@ class Batch:
     students: Sequence[str] = ()  # if given, only these are marked, and afresh
 
 
-def grade(batch: Batch, mark_all: MarkAll = mark_all) -> tuple[list[Row], Store]:
+def survey(assignment: Assignment, isolation: Isolation) -> dict[str, str]:
+    """The software that this machine would mark with. Refuses if it cannot isolate."""
+    require(isolation)
+    return software(interpreter(assignment.environment))
+
+
+def grade(
+    batch: Batch, mark_all: MarkAll = mark_all, survey: Survey = survey
+) -> tuple[list[Row], Store]:
     if batch.source is None and Path(FILE_NAME).exists():  # a student may have handed it in
         raise Refusal(f"There is an {FILE_NAME} here. Pass --assignment . or --assignment default.")
     source = batch.source or "default"
     assignment = read_assignment(source)
-    require(batch.isolation)
+    versions = survey(assignment, batch.isolation)
     with (
         find_submissions(batch.paths, skip=[batch.out]) as download,
         Store.open(batch.out, create=True) as store,
@@ -60,9 +70,7 @@ def grade(batch: Batch, mark_all: MarkAll = mark_all) -> tuple[list[Row], Store]
         bank = banks.bank_for(assignment, source, "hidden")
         private = (*batch.paths, batch.out, *locate(source).parent.glob("cases-*"), locate(source))
         setup = Setup(assignment, bank, batch.isolation, private)
-        _keep_record(store, setup, source)
-        _update_settings(store, setup, batch, download)
-        versions = software(interpreter(assignment.environment))
+        _begin(store, setup, batch, download)
         shared = Provenance(
             "", bank.digest, assignment_digest(assignment), batch.isolation, versions
         )
@@ -138,28 +146,28 @@ def _result(submission: Submission, provenance: Provenance, marks: Marks) -> Res
     )
 
 
-def _keep_record(store: Store, setup: Setup, source: str) -> None:
-    """A copy of the assignment and its bank, from which an appeal can be graded again."""
-    text = locate(source).read_bytes()
-    name = hashlib.sha256(text + setup.bank.digest.encode()).hexdigest()[:8]
-    folder = store.folder / "record" / f"{assignment_digest(setup.assignment)[:8]}-{name}"
-    if not (folder / FILE_NAME).exists():
-        store.write(folder / banks.file_name(setup.assignment, "hidden"), setup.bank.encode())
-        store.write(folder / FILE_NAME, text)
-
-
-def _update_settings(store: Store, setup: Setup, batch: Batch, download: Download) -> None:
-    """The roster's findings stand until a new roster is given."""
+def _begin(store: Store, setup: Setup, batch: Batch, download: Download) -> None:
+    """Until the run ends, the stored result of anyone in it may be out of date."""
     identities = {entry.identity.student: entry.identity for entry in download.entries}
-    earlier = [student for student in store.students() if student not in identities]
-    everyone = [*identities.values(), *(r.identity for r in map(store.result, earlier) if r)]
-    notices = {
-        "Files that belong to nobody": download.ignored,
-        "Kept from an earlier run, and not in the latest one": earlier,
+    absent = (student for student in store.students() if student not in identities)
+    earlier = {
+        result.student: result.identity for result in filter(None, map(store.result, absent))
     }
-    if batch.roster:
-        missing, unknown = compare(read_roster(batch.roster), everyone)
-        notices["On the roster, with no submission"] = missing
-        notices["Submitted, but not on the roster"] = unknown
-    settings = replace(store.settings, assignment=setup.assignment, bank=setup.bank.digest)
-    store.save_settings(with_deadlines(settings.noting(notices), everyone, batch.extensions))
+    # When ann.ipynb joins ann.py, both get new ids, and the result called "ann" is in doubt.
+    renamed = earlier.keys() & {student.partition("~")[0] for student in identities}
+    unconfirmed = {*store.settings.unconfirmed, *(batch.students or identities), *renamed}
+    settings = replace(
+        store.settings,
+        assignment=setup.assignment,
+        bank=setup.bank.digest,
+        record=keep_assignment(store, batch.source or "default", setup.assignment, setup.bank),
+        unconfirmed=tuple(sorted(unconfirmed)),
+    ).noting(
+        {
+            "Files that belong to nobody": download.ignored,
+            "Kept from an earlier run, and not in the latest one": list(earlier),
+        }
+    )
+    everyone = [*identities.values(), *earlier.values()]
+    settings = with_roster(settings, everyone, batch.roster, store)
+    store.begin(with_extensions(settings, everyone, batch.extensions, store))

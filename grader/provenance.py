@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from lassocheck import __version__, checks
+from lassocheck import __version__, checks, reference
 from lassocheck.checks.assignment import Assignment, Credit, Late
 from lassocheck.checks.running.environment import versions
 
@@ -41,6 +41,10 @@ def assignment_digest(assignment: Assignment) -> str:
 
 def software(python: str) -> dict[str, str]:
     """The versions that student code runs on, and ours, with a digest of the judging code."""
-    folder = Path(checks.__file__).parent
-    code = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.py")}
+    folders = {package.__name__: Path(package.__path__[0]) for package in (checks, reference)}
+    code = {
+        f"{name}/{path.relative_to(folder).as_posix()}": path.read_bytes()
+        for name, folder in folders.items()
+        for path in folder.rglob("*.py")
+    }
     return {"lassocheck": __version__, "checks": files_digest(code)[:12], **versions(python)}

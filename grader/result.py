@@ -37,5 +37,6 @@ class Result(Report, frozen=True, kw_only=True):
     adjustments: tuple[Adjustment, ...] = ()
     failure: Failure | None = None  # why it could not be marked, even if since overridden
     intake: tuple[str, ...] = ()  # the notes and doubts that came from the download
+    record: str = ""  # the copy of its assignment and bank, within the output folder
     identity: Identity
     provenance: Provenance

@@ -12,8 +12,11 @@ from lassocheck.checks.bank import Bank
 from lassocheck.checks.checking import Checker
 from lassocheck.checks.errors import Unreadable
 from lassocheck.checks.exam import Exam
+from lassocheck.checks.program import Program
 from lassocheck.checks.report import Report
 from lassocheck.checks.running.environment import interpreter
+from lassocheck.checks.running.protocol import Job
+from lassocheck.checks.text import printable
 from lassocheck.grader.result import Failure
 from lassocheck.grader.sandbox import Isolation, open_launcher
 
@@ -42,6 +45,11 @@ class Station(ExitStack):
         self._checker = Checker(Exam(setup.assignment, setup.bank), launcher)
         self._explain = setup.explain
 
+    def try_out(self) -> None:
+        """Raises if no code can run here, which is better said once than for each student."""
+        with self._checker.runner(Program("nothing.py", "nothing", (), {})) as runner:
+            runner.run("nothing", [Job(())], seconds=60)
+
     def mark(self, files: Mapping[str, bytes]) -> Marks:
         try:
             return Marks(self._checker.check(self._checker.load(files), explain=self._explain))
@@ -55,4 +63,4 @@ def our_failure(error: BaseException) -> Marks:
     frames = traceback.extract_tb(error.__traceback__)
     where = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
     reason = f"lassocheck failed{where} ({type(error).__name__}: {error}). Grade again to retry."
-    return Marks(failure=("error", reason))
+    return Marks(failure=("error", printable(reason)))

@@ -8,10 +8,11 @@ from typing import Literal, Self, TypeVar
 
 import msgspec
 from filelock import FileLock, Timeout
+from msgspec.structs import replace
 
 from lassocheck.checks.assignment import Assignment
 from lassocheck.checks.errors import Refusal
-from lassocheck.checks.files import write_atomically
+from lassocheck.checks.files import remove_drafts, write_atomically
 from lassocheck.grader.late import Extension
 from lassocheck.grader.result import Result
 
@@ -20,24 +21,31 @@ T = TypeVar("T")
 MARKER = "lassocheck.json"
 # The workers of a run that was just killed take a moment to let go of the lock.
 LOCK_SECONDS = 3
+RESTORE = "Restore it from a copy, or grade into a new folder."
 
 
-class Settings(msgspec.Struct, frozen=True):
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """lassocheck.json: what the folder was last graded with."""
 
-    format: Literal[1] = 1
+    format: Literal[1]  # required, so that no other file of this name passes for ours
     assignment: Assignment | None = None
     bank: str = ""  # its digest
+    record: str = ""  # the copies of both; this and the sheets are paths within the folder
+    roster: str = ""
+    extensions_sheet: str = ""
     extensions: dict[str, Extension] = {}
+    unfinished: bool = False  # a command has begun, and the results may not yet reflect it
+    unconfirmed: tuple[str, ...] = ()  # students whose files may have changed since their result
     notices: dict[str, list[str]] = {}  # lists for the person who grades, by heading
 
     def noting(self, notices: dict[str, list[str]]) -> Self:
         merged = {heading: items for heading, items in (self.notices | notices).items() if items}
-        return msgspec.structs.replace(self, notices=merged)
+        return replace(self, notices=merged)
 
 
 class Override(msgspec.Struct, frozen=True):
     score: float
+    max_score: float
     reason: str
     submission: str  # the digest of the files that the person looked at
     made: datetime
@@ -53,7 +61,7 @@ class Overrides(msgspec.Struct, frozen=True):
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.settings = self._read(folder / MARKER, Settings) or Settings()
+        self.settings = self._read(folder / MARKER, Settings) or Settings(format=1)
         self.overrides = self._read(folder / "overrides.json", Overrides) or Overrides()
 
     @classmethod
@@ -74,13 +82,17 @@ class Store:
             raise Refusal(f"Another lassocheck is using {folder}. Wait for it to end.") from None
         with lock:
             store = cls(folder)
+            remove_drafts(folder)
             if create:
-                store.save_settings(store.settings)
+                store._save_settings(store.settings)
             yield store
 
-    def save_settings(self, settings: Settings) -> None:
-        self.settings = settings
-        self.write(self.folder / MARKER, _json(settings))
+    def begin(self, settings: Settings) -> None:
+        """Call this before any change that bears on a grade. Until `finish`, none is exported."""
+        self._save_settings(replace(settings, unfinished=True))
+
+    def finish(self, settings: Settings) -> None:
+        self._save_settings(replace(settings, unfinished=False))
 
     def save_overrides(self, students: dict[str, Override]) -> None:
         self.overrides = Overrides(students=students)
@@ -90,7 +102,10 @@ class Store:
         return sorted(path.parent.name for path in self.folder.glob("students/*/result.json"))
 
     def result(self, student: str) -> Result | None:
-        return self._read(self.feedback_path(student).with_name("result.json"), Result)
+        """A copy of a student's folder under another name is nobody's result."""
+        path = self.feedback_path(student).with_name("result.json")
+        result = self._read(path, Result, "Grade that student again.")
+        return result if result and result.student.casefold() == student.casefold() else None
 
     def reusable(self, student: str) -> Result | None:
         """Like `result`, but a damaged file is simply graded again."""
@@ -111,17 +126,29 @@ class Store:
         self.write(path.with_name("result.json"), _json(result))
 
     def write(self, path: Path, data: bytes) -> None:
-        if not (path.is_file() and path.read_bytes() == data):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, data)
+        try:
+            if not (path.is_file() and path.read_bytes() == data):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(path, data)
+        except OSError as error:
+            raise Refusal(
+                f"{path} cannot be written: {error.strerror}. Finished results are safe. "
+                "Put that right, then run the same command again."
+            ) from error
 
-    def _read(self, path: Path, kind: type[T]) -> T | None:
+    def _save_settings(self, settings: Settings) -> None:
+        self.settings = settings
+        self.write(self.folder / MARKER, _json(settings))
+
+    def _read(self, path: Path, kind: type[T], advice: str = RESTORE) -> T | None:
         try:
             return msgspec.json.decode(path.read_bytes(), type=kind)
         except FileNotFoundError:
             return None
         except (msgspec.MsgspecError, UnicodeError) as error:
-            raise Refusal(f"{path} is damaged or from a later lassocheck: {error}") from error
+            raise Refusal(
+                f"{path} is damaged or from a later lassocheck ({error}). {advice}"
+            ) from error
 
 
 def _json(value: object) -> bytes:

@@ -5,15 +5,18 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from itertools import islice
 from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
 from typing import TypeVar
 
+from lassocheck.checks.errors import Refusal
 from lassocheck.grader.station import Marks, Setup, Station, our_failure
 
 Key = TypeVar("Key")
@@ -22,7 +25,7 @@ Files = Mapping[str, bytes]
 # Enough to keep every worker busy, and few enough that memory does not grow with the class.
 QUEUED_PER_WORKER = 3
 
-_station: Station  # each worker process's own
+_worker: "_Worker"  # each worker process's own
 
 
 def cores() -> int:
@@ -72,23 +75,47 @@ def _pool(setup: Setup, jobs: int) -> Iterator[ProcessPoolExecutor]:
         pool.shutdown()  # in good order, when nothing was interrupted
 
 
+class _Worker(ExitStack):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        self._setup = setup
+
+    @cached_property
+    def station(self) -> Station:
+        """Opened by the first task, whose failure reaches the grader as an initialiser's cannot."""
+        try:
+            station = self.enter_context(Station(self._setup))
+            station.try_out()
+        except Exception as error:
+            raise Refusal(f"The sandbox did not start, so grading has stopped. {error}") from error
+        return station
+
+    def quit(self, *_: object) -> None:
+        """As a signal handler, so that the marking cannot go on while the sandbox is removed."""
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        try:
+            self.close()
+        finally:
+            os._exit(1)
+
+
 def _start(setup: Setup, lifeline: Connection, parents_end: Connection) -> None:
-    global _station
+    global _worker
+    _worker = _Worker(setup)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _worker.quit)
     parents_end.close()
-    _station = Station(setup)
-    Finalize(None, _station.close, exitpriority=0)
-    threading.Thread(target=_exit_with, args=[lifeline], daemon=True).start()
+    Finalize(None, _worker.close, exitpriority=0)
+    threading.Thread(target=_quit_with, args=[lifeline], daemon=True).start()
 
 
-def _exit_with(lifeline: Connection) -> None:
+def _quit_with(lifeline: Connection) -> None:
     with suppress(OSError):
         lifeline.poll(None)
-    try:
-        _station.close()
-    finally:
-        os._exit(0)
+    while True:  # a signal that comes just before the main thread blocks does not wake it
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(0.1)
 
 
 def _mark(files: Files) -> Marks:
-    return _station.mark(files)
+    return _worker.station.mark(files)

@@ -107,7 +107,7 @@ def test_calls_are_seeded_and_the_session_is_left_alone(capsys):
     def noisy():
         print("sweep")
         warnings.warn("slow", stacklevel=1)
-        return [random.random(), np.random.rand()]
+        return [random.random(), np.random.rand(), np.random.default_rng().random()]
 
     before = random.getstate(), np.random.get_state()[1].tolist()
     with warnings.catch_warnings(action="error"):
@@ -115,6 +115,8 @@ def test_calls_are_seeded_and_the_session_is_left_alone(capsys):
     assert value(first) == value(second)
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before
     assert capsys.readouterr() == ("", "")
+    np.random.default_rng()
+    assert random.getstate() == before[0]  # its seed comes from the system again
 
 
 def test_a_failure_shows_only_the_authors_frames():

@@ -16,6 +16,7 @@ from time import process_time
 from typing import Any, NamedTuple
 
 from numpy import asarray, frombuffer, generic, ndarray
+from numpy.random import bit_generator
 from numpy.random import seed as seed_numpy
 
 MAX_ITEMS = 4  # of a returned tuple
@@ -31,6 +32,16 @@ Numbers = tuple[tuple[int, ...], bytes]  # a shape, and float64 data in C order
 
 class NotNumbers(Exception):
     """A result cannot be read as real numbers."""
+
+
+def swap_entropy(source: Callable[[int], int]) -> Callable[[int], int]:
+    """Set where an unseeded default_rng() gets its seed, and return the source that it had.
+
+    With `random.getrandbits`, which each call resets, its draws repeat.
+    """
+    earlier: Callable[[int], int] = vars(bit_generator)["randbits"]
+    vars(bit_generator)["randbits"] = source
+    return earlier
 
 
 def pack_call(args: Sequence[Any], kwargs: dict[str, Any]) -> PackedCall:

@@ -26,6 +26,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from lassocheck.checks.running.calling import swap_entropy
 from lassocheck.checks.running.delegation import StrictWatch, Watch
 from lassocheck.checks.running.statements import Loader, Step
 
@@ -65,8 +66,7 @@ def prepare(libraries: Sequence[str]) -> None:
         # If the submission needs it, its own import fails in the same way and is reported.
         with contextlib.suppress(ImportError):
             importlib.import_module(library)
-    # An unseeded default_rng() then draws its seed from a generator that each call resets.
-    vars(np.random.bit_generator)["randbits"] = random.getrandbits
+    swap_entropy(random.getrandbits)
     vars(builtins).update(get_ipython=_Shell, display=_Shell(), input=_no_input)
     for name in [name for name in sys.modules if name.split(".")[0] == "lassocheck"]:
         del sys.modules[name]

@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from lassocheck.checks.program import Statement
-from lassocheck.checks.running.calling import Caller
+from lassocheck.checks.running.calling import Caller, swap_entropy
 from lassocheck.checks.running.clock import TICK, Clock, asleep, timeout
 from lassocheck.checks.running.delegation import Watch
 from lassocheck.checks.running.protocol import Fault, Job, OutOfTime, Reply
@@ -58,6 +58,7 @@ class _Watchdog(threading.Thread):
 def _undisturbed() -> Iterator[None]:
     """Keep a function's output, warnings and random draws from the session around it."""
     python_state, numpy_state = random.getstate(), np.random.get_state()
+    entropy = swap_entropy(random.getrandbits)
     try:
         with (
             Path(os.devnull).open("w", encoding="utf-8", errors="replace") as nowhere,
@@ -68,6 +69,7 @@ def _undisturbed() -> Iterator[None]:
         ):
             yield
     finally:
+        swap_entropy(entropy)
         random.setstate(python_state)
         np.random.set_state(numpy_state)
 

@@ -15,11 +15,11 @@ from lassocheck.grader import feedback_pack, gradebook
 from lassocheck.grader.gradebook import Filled, Grade
 from lassocheck.grader.store import Store
 
-LEDGER = "exports.json"
+HISTORY = "exports.json"
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-class Ledger(msgspec.Struct):
+class History(msgspec.Struct):
     """What earlier exports wrote, so that those files alone are replaced without asking."""
 
     format: Literal[1] = 1
@@ -59,6 +59,11 @@ def command(
     outputs: list[tuple[Path, bytes]] = []
     report: list[str] = []
     with Store.open(folder) as store:
+        if store.settings.unfinished:
+            raise Refusal(
+                f"The last command on {folder} did not finish, so its grades may be out of date. "
+                "Run that command again, then export."
+            )
         grades = [Grade(r.identity, r.status, r.score, r.max_score) for r in store.results()]
         if not grades:
             raise Refusal(f"{folder} holds no results. Run `lassocheck grade` first.")
@@ -71,7 +76,7 @@ def command(
             outputs.append((feedback, feedback_pack.pack(pages)))
             report += [f"Packed {len(pages)} of {len(grades)} feedback pages into {feedback}."]
             report += _listed("Feedback held back", held)
-        _write(outputs, folder / LEDGER, source, force)
+        _write(outputs, folder / HISTORY, source, force)
     for line in report:
         click.echo(printable(line))
 
@@ -105,9 +110,9 @@ def _listed(title: str, items: list[str]) -> list[str]:
 
 
 def _write(
-    outputs: list[tuple[Path, bytes]], ledger_path: Path, source: Path | None, force: bool
+    outputs: list[tuple[Path, bytes]], history_path: Path, source: Path | None, force: bool
 ) -> None:
-    ledger = _read_ledger(ledger_path)
+    history = _read_history(history_path)
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
         raise Refusal("The gradebook and the feedback need different names.")
     for path, _ in outputs:
@@ -115,22 +120,22 @@ def _write(
             continue
         if source and path.samefile(source):
             raise Refusal(f"{path} is your export, which is never changed. Give --to another name.")
-        if not force and ledger.sha256.get(str(path.resolve())) != _sha256(path):
+        if not force and history.sha256.get(str(path.resolve())) != _sha256(path):
             raise Refusal(
                 f"{path} exists, and is not as export left it. Choose another name, or add --force."
             )
     for path, data in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, data)
-        ledger.sha256[str(path.resolve())] = _sha256(path)
-        write_atomically(ledger_path, msgspec.json.encode(ledger))
+        history.sha256[str(path.resolve())] = _sha256(path)
+        write_atomically(history_path, msgspec.json.encode(history))
 
 
-def _read_ledger(path: Path) -> Ledger:
+def _read_history(path: Path) -> History:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Ledger)
+        return msgspec.json.decode(path.read_bytes(), type=History)
     except FileNotFoundError:
-        return Ledger()
+        return History()
     except msgspec.DecodeError as error:
         raise Refusal(f"{path} cannot be read ({error}). Delete it and try again.") from error
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from lassocheck.checks.errors import Refusal
+from lassocheck.checks.text import printable
 from lassocheck.grader.commands import shared
 
 
@@ -29,13 +30,19 @@ def command(folder: Path, student: str, score: float | None, reason: str, remove
         overrides = dict(store.overrides.students)
         score = result.score if score is None else score
         if remove:
-            overrides.pop(student, None)
+            if not overrides.pop(student, None):
+                raise Refusal(f"{student} has no override to remove.")
         elif not reason.strip():
             raise Refusal('Give a reason that the student can read: --reason "..."')
         elif score is None or not 0 <= score <= result.max_score:
             raise Refusal(f"Give a --score from 0 to {result.max_score:g}.")
         else:
             now = datetime.now(UTC).replace(microsecond=0)
-            overrides[student] = Override(score, reason, result.provenance.submission, now)
+            seen = result.provenance.submission
+            overrides[student] = Override(score, result.max_score, printable(reason), seen, now)
+        store.begin(store.settings)
         store.save_overrides(overrides)
-        shared.summarise(Ledger(store).close(), store)
+        ledger = Ledger(store)
+        if not remove:
+            ledger.enter(result)
+        shared.summarise(ledger.close(), store)

@@ -15,20 +15,26 @@ def command(folder: Path, source: str | None, extensions: Path | None) -> None:
     from msgspec.structs import replace
 
     from lassocheck.checks.assignment_file import read_assignment
-    from lassocheck.grader.ledger import Ledger, with_deadlines
+    from lassocheck.checks.bank import bank_for
+    from lassocheck.grader.ledger import Ledger
     from lassocheck.grader.provenance import assignment_digest
+    from lassocheck.grader.record import keep_assignment
+    from lassocheck.grader.sheets import with_extensions
     from lassocheck.grader.store import Store
 
     with Store.open(folder) as store:
-        graded_with = Ledger(store).assignment
-        assignment = read_assignment(source) if source else graded_with
-        if assignment_digest(assignment) != assignment_digest(graded_with):
-            raise Refusal(
-                "That assignment differs in more than its points, weights, credit, deadline and "
-                "title, so the code must run again: use `lassocheck grade`. "
-                "To drop a claim without that, give it a weight of 0."
-            )
+        settings, old = store.settings, Ledger(store).assignment
+        if source:
+            new = read_assignment(source)
+            if (assignment_digest(new), new.seed) != (assignment_digest(old), old.seed):
+                raise Refusal(
+                    "That assignment differs in more than its points, weights, credit, deadline "
+                    "and title, so the code must run again: use `lassocheck grade`. "
+                    "To drop a claim without that, give it a weight of 0."
+                )
+            bank = bank_for(old, str(folder / settings.record), "hidden")
+            record = keep_assignment(store, source, new, bank)
+            settings = replace(settings, assignment=new, record=record)
         everyone = [result.identity for result in store.results()]
-        settings = replace(store.settings, assignment=assignment)
-        store.save_settings(with_deadlines(settings, everyone, extensions))
+        store.begin(with_extensions(settings, everyone, extensions, store))
         shared.summarise(Ledger(store).close(), store)

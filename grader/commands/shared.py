@@ -63,6 +63,5 @@ def summarise(rows: Sequence["Row"], store: "Store") -> None:
                 click.echo(f"  {printable(' '.join(item.split()))[:300]}")
             if len(items) > LISTED:
                 click.echo(f"  and {len(items) - LISTED} more, in the overview")
-    click.echo(
-        f"\nOverview: {store.folder / 'index.html'}\nGrades:   {store.folder / 'grades.csv'}"
-    )
+    click.echo(printable(f"\nOverview: {store.folder / 'index.html'}"))
+    click.echo(printable(f"Grades:   {store.folder / 'grades.csv'}"))

@@ -1,0 +1,46 @@
+"""The roster and the extensions. Each stands until another is given, and is matched afresh to
+the class on every run, because students go on handing in."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from lassocheck.grader.late import Extension, read_extensions, unchecked
+from lassocheck.grader.record import keep_sheet
+from lassocheck.grader.roster import compare, read_roster
+from lassocheck.grader.store import Settings, Store
+from lassocheck.grader.submission import Identity
+
+
+def with_roster(
+    settings: Settings, everyone: list[Identity], sheet: Path | None, store: Store
+) -> Settings:
+    if not (sheet or settings.roster):
+        return settings
+    missing, unknown = compare(read_roster(sheet or store.folder / settings.roster), everyone)
+    if sheet:
+        settings = replace(settings, roster=keep_sheet(store, "roster", sheet))
+    return settings.noting(
+        {"On the roster, with no submission": missing, "Submitted, but not on the roster": unknown}
+    )
+
+
+def with_extensions(
+    settings: Settings, everyone: list[Identity], sheet: Path | None, store: Store
+) -> Settings:
+    assert settings.assignment
+    late = settings.assignment.late
+    strays: list[str] = []
+    extensions: dict[str, Extension] = {}
+    if sheet or (settings.extensions_sheet and late.percent_per_day):
+        path = sheet or store.folder / settings.extensions_sheet
+        extensions = read_extensions(path, everyone, late, warn=strays.append)
+    if sheet:
+        settings = replace(settings, extensions_sheet=keep_sheet(store, "extensions", sheet))
+    untimed = unchecked(everyone, late, extensions)
+    return replace(settings, extensions=extensions).noting(
+        {
+            "Extensions that fit no submission": strays,
+            "Not checked for lateness, as the download has no times": untimed,
+        }
+    )
