@@ -21,6 +21,7 @@ from lassocheck.checks.exam import Exam
 from lassocheck.checks.paper import Paper, flatten
 from lassocheck.checks.tolerances import MARGIN
 from lassocheck.reference.lasso import lasso_path
+from lassocheck.reference.ridge import ridge_path
 
 ASSIGNMENT = read_assignment("default")
 BANK = bank_for(ASSIGNMENT, "default", "hidden")
@@ -51,8 +52,9 @@ def _export(paper: Paper, case: Case) -> dict[str, Any]:
     allowed = share / problem.weights
     if case in flatten(paper.questions.get(accuracy, [])):
         allowed = np.full_like(allowed, tolerances.accuracy)
-    if case.family == "unsolved":  # lassocheck judges these by the optimality conditions
-        case = replace(case, truth=lasso_path(problem.X, problem.y, problem.alphas))
+    # Solved afresh, because a case that lassocheck only compares with another has no truth.
+    solve = ridge_path if case.role == "ridge" else lasso_path
+    case = replace(case, truth=solve(problem.X, problem.y, problem.alphas))
     return {
         "calls": [call.args for call in paper.job(case).calls],
         "shape": () if step else case.truth.shape if case.role == "path" else case.truth[0].shape,
