@@ -71,8 +71,19 @@ def _pool(setup: Setup, jobs: int) -> Iterator[ProcessPoolExecutor]:
     theirs, ours = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(jobs, context, _start, (setup, theirs, ours))
     with pool, theirs, ours:
+        if sys.platform == "linux":
+            _fork_workers(pool)
         yield pool
         pool.shutdown()  # in good order, when nothing was interrupted
+
+
+def _fork_workers(pool: ProcessPoolExecutor) -> None:
+    """The first task forks them all. Ctrl-C has to wait, as Python drops it during a fork."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        pool.submit(int)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 class _Worker(ExitStack):
