@@ -57,9 +57,7 @@ def read_assignment(source: str) -> Assignment:
 
 
 def parse(table: dict[str, Any]) -> Assignment:
-    table = _checked_keys(table, Assignment, "")
-    if isinstance(table.get("seed"), int):
-        table["seed"] = str(table["seed"])
+    table = _checked_keys(table | {"seed": str(table.get("seed", ""))}, Assignment, "")
     try:
         convention = msgspec.convert(table.get("convention", {}), Convention)
         table["functions"] = {

@@ -74,13 +74,15 @@ class Contract:
             X = case.design.with_constant(X)
         if case.form == "integer":
             X, y = X.round().astype(np.int64), y.round().astype(np.int64)
+            if (penalties == penalties.round()).all():
+                penalties = penalties.astype(np.int64)
         order: Any = "F" if case.form == "fortran" else "C"
         vector = (-1, 1) if self.y_as_column else (-1,)
         values = {
             "X": np.array(X, order=order),
             "X.T": np.array(X.T, order=order),
             "y": np.array(y).reshape(vector),
-            "alpha": float(penalties[row]),
+            "alpha": penalties[row].item(),
             "alphas": np.array(penalties),
             "zeros": np.zeros(X.shape[1]),
             "none": None,
@@ -107,7 +109,8 @@ class Contract:
     def read(self, case: Case, reply: Reply) -> Trial:
         trial = Trial(case, reply, self.assignment.tolerances, case.truth)
         if reply.fault:
-            trial.trouble = reply.fault.message
+            subject = "it raises" if reply.fault.kind == "raised" else "it"
+            trial.trouble = f"{subject} {reply.fault.message}".replace("it its", "its")
             return trial
         try:
             self._fill(trial)
@@ -137,7 +140,9 @@ class Contract:
             raise Misread("the reply does not match the calls")
         inline = case.has_intercept and not self.separate_intercept
         rows = self._table(trial, 0, None if self.role in STEPS else p + inline)
-        if self.separate_intercept:
+        if self.separate_intercept and len(trial.reply.values[0]) == 1:
+            trial.intercepts, trial.misshapen = np.zeros(count), "it returns no intercept"
+        elif self.separate_intercept:
             trial.intercepts = self._table(trial, 1, None)[:, 0]
         elif inline and layout == "last":
             rows, trial.intercepts = rows[:, :-1], rows[:, -1]
@@ -167,6 +172,8 @@ class Contract:
                 raise Misread(f"it does not return {wanted}")
             if array.shape != shape:
                 complaint = f"it returns shape {array.shape}, not {shape or 'one number'}"
+                if array.ndim == 2 and array.shape == shape[::-1]:
+                    complaint += ", so it is transposed"
                 array = _coerce(array, shape, complaint)
                 if width is not None:
                     trial.misshapen = complaint

@@ -14,38 +14,42 @@ from lassocheck.reference.objectives import Array
 
 BY_HAND = 6  # entries of X that a student will work through; Hypothesis shrinks anything bigger
 SHRINK_CALLS = 60
+SEARCH_SECONDS = 1.0  # of the student's code, for all of one function's examples
 AT_A_TIME = 4
 
 
-def smallest_failure(sitting: Sitting, claim: Claim, *, glance: bool, shrink: bool) -> Finding:
-    """The first failure among the examples on file (at a `glance`, among the first few).
-    With `shrink`, Hypothesis then looks for a smaller one."""
+def smallest_failure(sitting: Sitting, claim: Claim, *, shrink: bool) -> Finding:
+    """The first failure among the examples on file. With `shrink`, Hypothesis tries for less."""
     best = min(sitting.outcomes[claim].failures, key=_complexity)
-    items = sitting.paper.illustrations[claim][: AT_A_TIME if glance else None]
+    items = sitting.paper.illustrations[claim]
     for first in range(0, len(items), AT_A_TIME):
-        if sitting.fatal:  # every further try could cost a timeout
-            return best
         batch = items[first : first + AT_A_TIME]
-        sitting.ask(flatten(batch))
+        if _can_afford(sitting):
+            sitting.ask(flatten(batch))
         if alike := [f for f in sitting.judge(claim, batch).failures if _alike(f, best)]:
             best = min([best, *alike], key=_complexity)
             break
-    if shrink and HAS_SOLVERS and not sitting.fatal and _complexity(best)[0] > BY_HAND:
+    if shrink and HAS_SOLVERS and _can_afford(sitting) and _complexity(best)[0] > BY_HAND:
         return shrunk(sitting, claim, best)
     return best
 
 
-def shrunk(sitting: Sitting, claim: Claim, best: Finding, calls: int = SHRINK_CALLS) -> Finding:
+def _can_afford(sitting: Sitting) -> bool:
+    """After a timeout, every further try could cost another."""
+    return not sitting.fatal and sitting.seconds_since_sat < SEARCH_SECONDS
+
+
+def shrunk(sitting: Sitting, claim: Claim, best: Finding) -> Finding:
     from lassocheck.checks.drawing.search import Found, Stop, explore
     from lassocheck.checks.drawing.strategies import tiny_cases
 
-    failures, budget = [best], iter(range(calls))
+    failures, budget = [best], iter(range(SHRINK_CALLS))
 
     def visit(case: Case | None) -> None:
         if case is None or not claim.applies(case):
             return
         item = claim.variants(case.scaled(sitting.paper.scale))
-        if next(budget, None) is None or sitting.ask(list(item)):
+        if next(budget, None) is None or not _can_afford(sitting) or sitting.ask(list(item)):
             raise Stop
         for finding in sitting.judge(claim, [item]).failures:
             if _alike(finding, best):
@@ -53,7 +57,7 @@ def shrunk(sitting: Sitting, claim: Claim, best: Finding, calls: int = SHRINK_CA
                 raise Found
 
     design = sitting.paper.cases[0].design
-    explore(tiny_cases(sitting.paper.contract.role, design), visit, 2 * calls, seed=0)
+    explore(tiny_cases(sitting.paper.contract.role, design), visit, 2 * SHRINK_CALLS, seed=0)
     return min(failures, key=_complexity)
 
 
@@ -65,13 +69,13 @@ def _alike(one: Finding, other: Finding) -> bool:
     """A crash on a 1×1 problem is no example of a wrong number on a larger one."""
 
     def symptom(finding: Finding) -> str:
-        return finding.shown[-1][0].trouble.partition(":")[0][:12]
+        return finding.shown[-1][0].trouble.partition(":")[0].partition("(")[0]
 
     return symptom(one) == symptom(other)
 
 
 def example(contract: Contract, finding: Finding) -> Example:
-    lines, assigned = ["import numpy as np"], set[str]()
+    lines, assigned = ["import numpy as np", *["answers = []"] * finding.kept], set[str]()
     got, expected = [], []
     calls = {(trial, 0 if contract.role == "path" else row): None for trial, row in finding.shown}
     for trial, row in calls:
@@ -79,11 +83,16 @@ def example(contract: Contract, finding: Finding) -> Example:
         if not assigned.issuperset(assignments):
             lines += assignments
             assigned = set(assignments)
-        lines.append(f"print({call})")
+        lines.append(f"answers.append({call})" if finding.kept else f"print({call})")
         got.append(_returned(trial, row))
         if trial.case.family != "unsolved":
             expected.append(_expected(contract, trial.case, row))
     lines += [f"print({name})  # should be as it was" for name in finding.inspect]
+    if finding.kept:
+        lines.append("print(*answers, sep='\\n')")
+        got = [got[-1]] * len(got)
+    if finding.shown[-1][0].reply.fault:  # the reply does not say which call it was
+        got = got[-1:]
     return Example("\n".join(lines), "\n".join(got), "\n".join(expected))
 
 

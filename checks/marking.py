@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from lassocheck.checks.claims import Claim, Finding
-from lassocheck.checks.claims.robustness import accuracy
+from lassocheck.checks.claims.optimality import boundary
+from lassocheck.checks.claims.robustness import accuracy, zero_column, zero_response
 from lassocheck.checks.diagnosis import Cause, diagnose, source
 from lassocheck.checks.examples import example, smallest_failure
 from lassocheck.checks.paper import Paper
@@ -18,6 +19,8 @@ Standing = Literal["right", "slip", "wrong", "void"]
 BEST_FIRST: tuple[Standing, ...] = ("right", "slip", "wrong", "void")
 # With these there is no code of the student's own to pass a verdict on.
 NOT_JUDGED = ("missing", "not-written", "syntax-error", "delegates")
+# These are recognised only when each step is right, so no callee is to blame for them.
+SOUND_STEPS = ("stops-early", "centres", "standardises", "path-order", "path-repeats", "path-skips")
 
 
 @dataclass
@@ -45,9 +48,8 @@ class Marked:
         verdicts = tuple(self._verdict(claim, explain) for claim in self.paper.questions)
         inherits = self.callee.name if self.callee else ""
         inherited = tuple(sorted(claim.id for claim in self.inherited))
-        return Part(
-            self.paper.contract.role, self.name, verdicts, self.standing, inherits, inherited
-        )
+        role = self.paper.contract.role
+        return Part(role, self.name, verdicts, self.standing, inherits, inherited=inherited)
 
     def _verdict(self, claim: Claim, explain: bool) -> Verdict:
         sitting = self.sitting
@@ -56,12 +58,12 @@ class Marked:
         if sitting and outcome and outcome.failures:
             finding = outcome.failures[0]
             if explain:
-                own = claim not in self.inherited
-                main = own and (claim is self.paper.core or self.standing == "right")
-                finding = smallest_failure(sitting, claim, glance=not own, shrink=main)
-            count = f"Failed {len(outcome.failures)} of {len(outcome.findings)} cases."
+                main = claim is self.paper.core or self.standing == "right"
+                finding = smallest_failure(sitting, claim, shrink=main and not self.callee)
+            total = len(outcome.findings)
+            count = f" It fails on {len(outcome.failures)} of {total} cases." * (total > 1)
             shown = example(self.paper.contract, finding) if explain else None
-            return Verdict(claim.id, claim.title, "failed", 0, 0, f"{count} {told(finding)}", shown)
+            return Verdict(claim.id, claim.title, "failed", 0, 0, told(finding) + count, shown)
         if outcome and outcome.passed and self.standing != "void":
             usage = max((finding.usage for finding in outcome.findings), default=0.0)
             return Verdict(claim.id, claim.title, "passed", 0, 0, usage=float(f"{usage:.2g}"))
@@ -111,7 +113,9 @@ def mark(
         sittings.append(sitting)
         if sitting.fatal or sitting.right:
             break
-    candidates = [_assess(s, definition) for s in ([sitting] if sitting.right else sittings)]
+    candidates = [
+        _assess(s, definition, suspect) for s in ([sitting] if sitting.right else sittings)
+    ]
     marked = min(candidates, key=lambda m: (BEST_FIRST.index(m.standing), len(m.missed)))
     blamed = [callee for callee in callees if _caused(marked, callee)]
     if blamed:
@@ -122,7 +126,7 @@ def mark(
     return marked
 
 
-def _assess(sitting: Sitting, definition: Definition) -> Marked:
+def _assess(sitting: Sitting, definition: Definition, suspect: bool) -> Marked:
     causes = diagnose(sitting, definition)
     standing: Standing = "wrong"
     if any(cause.earns == "nothing" for cause in causes):
@@ -131,9 +135,14 @@ def _assess(sitting: Sitting, definition: Definition) -> Marked:
         standing = "right"
     elif any(cause.earns == "slip" for cause in causes):
         standing = "slip"
-    elif not _shows_effort(sitting, causes):
+    elif not (_shows_effort(sitting, causes) or (suspect and _returns_numbers(sitting))):
         standing = "void"
     return Marked(sitting.paper, standing, causes, sitting)
+
+
+def _returns_numbers(sitting: Sitting) -> bool:
+    """That is all that can be asked of a function which is fed by a wrong one."""
+    return any(trial.diverged or not trial.trouble for trial in sitting.core_trials)
 
 
 def _shows_effort(sitting: Sitting, causes: list[Cause]) -> bool:
@@ -148,9 +157,15 @@ def _shows_effort(sitting: Sitting, causes: list[Cause]) -> bool:
 def _caused(marked: Marked, callee: Marked) -> set[Claim]:
     """The claims that a function may have missed only because of one that it calls."""
     if marked.standing != "right":
+        its_own = {cause.id for cause in marked.causes} - {cause.id for cause in callee.causes}
+        if its_own.intersection(SOUND_STEPS):
+            return set()
         # A callee that overwrites its inputs, say, can be right and still ruin its caller.
-        ill_mannered = any(claim.kind == "manners" for claim in callee.missed)
-        return marked.missed if callee.standing != "right" or ill_mannered else set()
+        flawed = any(claim.kind == "manners" or claim is accuracy for claim in callee.missed)
+        return marked.missed if callee.standing != "right" or flawed else set()
     if callee.standing == "void":  # this function is right, so it does not rely on that one
         return set()
-    return marked.missed & (callee.missed | ({accuracy} if callee.standing != "right" else set()))
+    knock_on = {accuracy} if callee.standing != "right" else set()
+    if boundary in callee.missed:
+        knock_on |= {zero_response, zero_column}
+    return marked.missed & (callee.missed | knock_on)

@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from lassocheck.checks.report import Diagnosis, Example, Part, Report, Verdict
 from lassocheck.checks.text import printable
 
@@ -143,8 +145,11 @@ def _part(part: Part, shown: Example | None) -> Iterator[Line]:
     status, passed = outcome(part), len(having(part, "passed"))
     heading = f"{MARKS[status]} {part.function}: {passed} of {len(part.verdicts)} checks passed"
     details = [Line(part.adjustment, indent=2)] if part.adjustment else []
-    if part.inherits:
-        details.append(Line(f"It calls {part.inherits}, so fix that first.", indent=2))
+    if part.inherits and shown:  # the details would only repeat that function's
+        details.append(Line(f"Fix {part.inherits} first, then check again.", indent=2))
+        part = replace(
+            part, verdicts=tuple(v for v in part.verdicts if v.claim not in part.inherited)
+        )
     for finding in findings(part):
         details += _finding(finding, shown)
     space = [Line()] if details else []

@@ -45,10 +45,10 @@ class Part(Struct, frozen=True):
     # neighbouring problem. wrong: anything else that tries. void: earns nothing.
     standing: Literal["right", "slip", "wrong", "void"]
     inherits: str = ""  # the faulty graded function that it calls
-    inherited: tuple[str, ...] = ()  # the claims that it missed on that one's account
     score: float = 0.0
     max_score: float = 0.0
     adjustment: str = ""  # why the score is not the sum of the verdicts' scores
+    inherited: tuple[str, ...] = ()  # the claims that it missed on account of `inherits`
 
 
 class PathPlot(Struct, frozen=True):

@@ -49,8 +49,8 @@ class Invigilator:
 class Outcome:
     """How one claim fared."""
 
-    trials: list[Trial]  # the first of each check
-    findings: list[Finding]
+    items: list[list[Trial]]
+    findings: list[Finding]  # one for each item
     complete: bool
 
     @cached_property
@@ -67,6 +67,7 @@ class Sitting:
         self.paper, self.invigilator, self.last_chance = paper, invigilator, last_chance
         self.trials: dict[Case, Trial] = {}
         self.fatal: Fault | None = None
+        self.seconds_since_sat = 0.0
         self.outcomes: dict[Claim, Outcome] = {}
         self._findings: dict[tuple[Claim, tuple[Case, ...]], Finding] = {}
 
@@ -84,7 +85,7 @@ class Sitting:
 
     @property
     def core_trials(self) -> list[Trial]:
-        return self.outcomes[self.paper.core].trials
+        return [trial for [trial] in self.outcomes[self.paper.core].items]
 
     def sit(self, *, suspect: bool) -> None:
         """`suspect` says that the function calls one already found to be wrong."""
@@ -120,6 +121,7 @@ class Sitting:
         pending = [case for case in cases if case not in self.trials]
         share = 1.0 if self.last_chance else FIRST_ATTEMPT
         trials = self.invigilator.answer(self.paper, pending, share)
+        self.seconds_since_sat += sum(trial.reply.seconds for trial in trials if self.outcomes)
         self.trials |= {trial.case: trial for trial in trials}
         if trials and (fault := trials[-1].reply.fault) and fault.kind in FATAL:
             self.fatal = fault
@@ -131,7 +133,11 @@ class Sitting:
         findings = [self._finding(claim, tuple(item)) for item in answered]
         # Manners are judged on whichever calls were made.
         complete = bool(answered) if claim.kind == "manners" else len(answered) == len(items)
-        return Outcome([self.trials[item[0]] for item in answered], findings, complete or not items)
+        return Outcome(
+            [[self.trials[case] for case in item] for item in answered],
+            findings,
+            complete or not items,
+        )
 
     def _finding(self, claim: Claim, item: tuple[Case, ...]) -> Finding:
         if (claim, item) not in self._findings:

@@ -5,10 +5,12 @@ import secrets
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import pytest
+from msgspec.structs import replace
 
 from lassocheck.checks.assignment import Assignment
 from lassocheck.checks.assignment_file import default_function, parse
@@ -36,6 +38,7 @@ class Suite:
     source: str = "default"  # where the assignment's bank is
     profile: str = "stored"
     seed: int | None = None
+    preamble: str = ""  # code that defines the solver, for an example to start with
 
     @property
     def tests(self) -> list[tuple[str, str]]:
@@ -71,6 +74,9 @@ class Suite:
         waiting = CLAIMS[claim].kind == "edge" and part.standing in ("slip", "wrong")
         if verdict.status == "not-run" and waiting:
             pytest.skip(verdict.message)
+        if verdict.example and self.preamble:
+            code = f"{self.preamble}\n{verdict.example.code}"
+            verdict = replace(verdict, example=replace(verdict.example, code=code))
         lines = [
             failure_text(verdict, report.cause_of(part, claim)),
             *map(printable, report.review),
@@ -119,20 +125,28 @@ def live_suite(solver: Any, role: str, name: str = "", **options: Any) -> Suite:
     """For a function, or a scikit-learn-style estimator (a class or an instance)."""
     options.setdefault("seconds", LIBRARY_SECONDS)
     if hasattr(solver, "fit"):
-        estimator = solver() if isinstance(solver, type) else solver
-        options.setdefault("objective", "rss" if role == "ridge" else "rss/2n")
-        options.setdefault("intercept", getattr(estimator, "fit_intercept", False) or "none")
-        name, solver = f"fit_{type(estimator).__name__}", _fitter(estimator, options["intercept"])
+        return _estimator_suite(solver() if isinstance(solver, type) else solver, role, **options)
     name = name or getattr(solver, "__name__", "")
     name = name if name.isidentifier() else "solver"
     return Suite(lone_function(name, role, **options), {name: solver})
 
 
-def _fitter(estimator: Any, intercept: str) -> Callable[..., Any]:
+def _estimator_suite(estimator: Any, role: str, **options: Any) -> Suite:
+    options.setdefault("objective", "rss" if role == "ridge" else "rss/2n")
+    options.setdefault("intercept", getattr(estimator, "fit_intercept", False) or "none")
+    fitted = ["coef_"] if options["intercept"] == "none" else ["coef_", "intercept_"]
+
     def fit(X: Any, y: Any, alpha: float) -> Any:
         model = copy.deepcopy(estimator)
         model.alpha = alpha
         model.fit(X, y)
-        return model.coef_ if intercept == "none" else (model.coef_, model.intercept_)
+        return attrgetter(*fitted)(model)
 
-    return fit
+    kind = type(estimator)
+    made = repr(estimator) if hasattr(estimator, "get_params") else f"{kind.__name__}()"
+    preamble = (
+        f"from {kind.__module__} import {kind.__name__}\n"
+        f"def fit(X, y, alpha):\n    model = {made}\n    model.alpha = alpha\n"
+        f"    model.fit(X, y)\n    return {', '.join(f'model.{name}' for name in fitted)}"
+    )
+    return Suite(lone_function("fit", role, **options), {"fit": fit}, preamble=preamble)

@@ -13,8 +13,8 @@ class Tolerances(Struct, frozen=True, forbid_unknown_fields=True):
     # For iterative solvers, as a share of the problem's own scale. A solver that stops at a
     # change of 1e-3 errs by about 1e-6 of LARGE_SCALE; a mistake in the formula, by 1e-2 or more.
     relative: Tolerance = 1e-3
-    # For one-line formulas. Leaves room for single precision or a small guard in a divisor.
-    closed_form: Tolerance = 1e-5
+    # For one-line formulas. Leaves room for single precision or a guard of 1e-6 in a divisor.
+    closed_form: Tolerance = 1e-4
     # Absolute, on coefficients of size 1. Students are told this figure.
     accuracy: Tolerance = 1e-4
 

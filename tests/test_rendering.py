@@ -91,7 +91,7 @@ def test_the_report_explains_reviews_adjustments_and_notes():
     text = report_text(in_review())
     assert "hands the work to sklearn" in text
     assert "A slip earns at least 60%." in text
-    assert "It calls lasso_cd" in text
+    assert "Fix lasso_cd first" in text
     assert "may have affected the score):\n  - Cell 7" in text
     assert "no effect on the score):\n  - Cell 2" in text
 

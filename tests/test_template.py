@@ -54,8 +54,6 @@ def test_a_stub_keeps_the_contract_and_gives_nothing_away(name):
 
 def test_the_solved_notebook_runs_in_a_kernel_and_prints_what_it_promises(tmp_path):
     solved = notebook(True)
-    # That call has tests of its own.
-    solved.cells = [cell for cell in solved.cells if "lassocheck.check()" not in cell.source]
     NotebookClient(solved, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in solved.cells for output in cell.get("outputs", [])]
     printed = "".join(output.text for output in outputs if output.get("name") == "stdout")

@@ -17,6 +17,7 @@ class Finding(NamedTuple):
     message: str = ""
     shown: tuple[tuple[Trial, int], ...] = ()  # the calls that show it: a trial and an alpha's row
     inspect: tuple[str, ...] = ()  # inputs worth printing after those calls
+    kept: bool = False  # it shows only if the answers are kept until the last call
 
     @property
     def failed(self) -> bool:
@@ -37,8 +38,8 @@ class Mistake(NamedTuple):
 
 
 def ordinary(case: Case) -> bool:
-    """α = 0 and a solution of all zeros have claims of their own, so a slip there stays small."""
-    return case.family not in ("no-penalty", "large-penalty")
+    """The others have claims of their own, so that a slip at such an edge stays small."""
+    return case.family not in ("no-penalty", "large-penalty", "boundary")
 
 
 def itself(case: Case) -> Sequence[Case]:
@@ -74,7 +75,8 @@ class Claim:
         """The first failure, or else the nearest miss."""
         for trial in trials:
             if trial.trouble:
-                return PASSED if self.kind == "manners" else fail(trial, 0, trial.trouble)
+                calls = tuple((trial, row) for row in range(len(trial.betas)))
+                return PASSED if self.kind == "manners" else Finding(np.inf, trial.trouble, calls)
         nearest = PASSED
         for finding in self.check(*trials):
             if finding.failed:

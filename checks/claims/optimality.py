@@ -31,6 +31,26 @@ def one_dimensional(trial: Trial) -> Findings:
     yield equals(trial, trial.case.truth, "the minimiser is")
 
 
+@claim(
+    "boundary",
+    roles=["threshold"],
+    source="PSL",
+    applies=lambda case: case.family == "boundary",
+    mistake=Mistake(
+        "boundary",
+        "Fails exactly at a = 0 or |a| = t",
+        "Do your branches cover equality, and is anything divided by a?",
+        covers=("no-penalty",),
+    ),
+)
+def boundary(trial: Trial) -> Findings:
+    """Thresholding holds at its corners
+
+    The minimiser is 0 at a = 0, and exactly on the threshold.
+    """
+    yield is_true(trial)
+
+
 @claim("coordinate-step", roles=["update"], source="PSL")
 def coordinate_step(trial: Trial) -> Findings:
     """One update minimises over one coefficient
@@ -127,7 +147,7 @@ def exact_zeros(trial: Trial) -> Findings:
     source="W5",
     applies=lambda case: case.family == "no-penalty",
     mistake=Mistake(
-        "no-penalty", "Fails when the penalty is 0", "What divides by alpha, or tests its truth?"
+        "no-penalty", "Fails when the penalty is 0", "What in your code needs alpha to be positive?"
     ),
 )
 def no_penalty(trial: Trial) -> Findings:

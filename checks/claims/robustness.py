@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lassocheck.checks.assignment import Convention
-from lassocheck.checks.case import SOLVERS, Case
+from lassocheck.checks.case import LASSO, SOLVERS, Case
 from lassocheck.checks.claims.claim import (
     Finding,
     Findings,
@@ -86,7 +86,7 @@ def with_zero_column(case: Case) -> list[Case]:
     mistake=Mistake(
         "zero-column",
         "Fails on a column of zeros",
-        "What do you divide by, and which value of that coefficient has the least penalty?",
+        "What does your code do at a column of length 0, and what should the others get?",
     ),
 )
 def zero_column(trial: Trial) -> Findings:
@@ -150,8 +150,11 @@ def single_feature(trial: Trial) -> Findings:
 
 
 def as_floats_and_integers(case: Case) -> list[Case]:
-    unit = at_unit_scale(case)
-    return [unit, replace(unit, form="integer")]
+    """With whole penalties, which are passed as integers too, and with fractional ones."""
+    whole = at_unit_scale(case)
+    whole = replace(whole, alphas=whole.alphas.round())
+    halves = replace(whole, alphas=whole.alphas + 0.5, family="unsolved")
+    return [whole, replace(whole, form="integer"), halves, replace(halves, form="integer")]
 
 
 @claim(
@@ -160,20 +163,23 @@ def as_floats_and_integers(case: Case) -> list[Case]:
     kind="edge",
     applies=lambda case: case.family in ("tiny", "example") and case.problem.full_rank,
     variants=as_floats_and_integers,
-    sample=2,
+    sample=1,
     allows=any_columns,
     mistake=Mistake(
         "integer-input",
         "Fails on integer arrays",
-        "Which of your arrays takes its dtype from X or y, and what can it then hold?",
+        "Which of your arrays takes its dtype from an argument, and what can it then hold?",
     ),
 )
-def integer_input(floats: Trial, integers: Trial) -> Findings:
+def integer_input(*trials: Trial) -> Findings:
     """Integer arrays give the same answer
 
-    X and y with an integer dtype give what the same numbers give as floats.
+    Arguments with an integer dtype give what the same numbers give as floats.
     """
-    yield equals(integers, floats.betas, "with floats you return", MARGIN)
+    for floats, integers in zip(trials[::2], trials[1::2], strict=True):
+        # At this scale a loose descent in a random order need not repeat itself closely.
+        allowed = MARGIN if floats.case.role in LASSO else None
+        yield equals(integers, floats.betas, "with floats you return", allowed)
 
 
 @claim(
@@ -213,15 +219,15 @@ def memory_order(trial: Trial) -> Findings:
 def small_response(trial: Trial) -> Findings:
     """Small data is solved as well as large
 
-    Coefficients of size 1e-6 are found to the same relative accuracy. No preset asks for this.
+    Coefficients of size 1e-6 are found to the same relative accuracy.
     """
     yield is_true(trial)
 
 
 def shuffled(case: Case) -> list[Case]:
     """Rising alphas, then an order that is not its own inverse, with a repeat."""
-    rows = list(range(len(case.alphas)))
-    return [case.at(rows[::-1]), case.at([*rows[1:], 0, 1])]
+    largest, middle, smallest = 0, len(case.alphas) // 2, -1
+    return [case.at([smallest, largest]), case.at([middle, smallest, largest, middle])]
 
 
 @claim(
@@ -234,8 +240,8 @@ def shuffled(case: Case) -> list[Case]:
     allows=lambda convention: convention.alpha_order == "any",
     mistake=Mistake(
         "path-order",
-        "The path is in another order",
-        "If you sort the alphas, or rely on their order, how does each row find its way back?",
+        "The rows do not follow the alphas given",
+        "Do you sort the alphas, look them up by value, or rely on their falling?",
     ),
 )
 def path_order(*trials: Trial) -> Findings:
@@ -319,7 +325,7 @@ def no_state(*trials: Trial) -> Findings:
     first, again = trials[0], trials[-1]
     if first.reply.overwrote:
         message = "the second call overwrites the array that the first returned"
-        yield Finding(np.inf, message, ((first, 0), (first, -1)))
+        yield Finding(np.inf, message, ((first, 0), (first, -1)), kept=True)
     drift = again.fit_distance(first.fits)
     message = "the same call gives another answer after other calls"
     yield beside(within(again, drift, first.tolerance, lambda i: message), first)

@@ -50,6 +50,10 @@ def stops_early(trials: Sequence[Trial], *, nearly_right: bool = False) -> Cause
     usable = trials and not any(trial.trouble for trial in trials)
     if not (HAS_SOLVERS and usable) or trials[0].case.role not in LASSO:
         return None
+    # Wrong zeros alone may match an early sweep by chance, and have explanations of their own.
+    moving = (trial.distance(trial.best_steps) * (trial.betas != 0) for trial in trials)
+    if not (nearly_right or any(distances.max() > EXPLAINED for distances in moving)):
+        return None
     case = trials[0].case
     starts = ["zero", *["warm"] * (case.role == "path"), "ridge", "ones"]
     for options in product(starts, (False, True), {False, case.has_intercept}):
@@ -95,7 +99,7 @@ def _rule(trials: Sequence[Trial], stops: list[Stop], textbook: Textbook) -> tup
         if count == 1:
             return (
                 "Every answer is exactly what one sweep gives.",
-                "When you compare old and new coefficients, are they two arrays or one?",
+                "What ends the loop on its first pass? Are your old and new two arrays, or one?",
             )
         return (
             f"Every answer is exactly what {count} sweeps give.",

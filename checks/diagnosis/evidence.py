@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from lassocheck.checks.case import STEPS
-from lassocheck.checks.tolerances import EXPLAINED
+from lassocheck.checks.tolerances import EXPLAINED, MARGIN
 from lassocheck.checks.trial import Trial
 from lassocheck.reference.objectives import Array, shrink
 
@@ -64,8 +64,17 @@ class Evidence:
             return pull / (self.square + alpha)
         return shrink(pull, alpha / 2) / self.square
 
+    def misfit(self, predicted: Array) -> float:
+        return float((np.abs(predicted - self.beta) * self.weight).max())
+
+    @cached_property
+    def allowance(self) -> float:
+        """A solver may be loose as well as wrong, so allow a little of what has to be explained."""
+        loosest = self.trials[0].tolerance
+        return max(EXPLAINED, min(MARGIN * self.misfit(self.step()), loosest))
+
     def explained_by(self, predicted: Array) -> bool:
-        return bool((np.abs(predicted - self.beta) * self.weight <= EXPLAINED).all())
+        return self.misfit(predicted) <= self.allowance
 
     def typical(self, estimates: Array, where: Array | None = None) -> float:
         """A constant, estimated where the coefficient is not 0. NaN if it never is."""
@@ -74,10 +83,13 @@ class Evidence:
 
 
 def telling(trials: Sequence[Trial]) -> list[Trial]:
-    """The answers that can be trusted to have converged, if any of them is wrong.
+    """The answers to explain, if enough are usable and one of them is wrong.
 
-    Cases are screened for the right problem only, so a solver of another may be slow on some.
+    Cases are screened for the right problem only, so a solver of another may not have converged
+    on ill-conditioned ones. Those count only when nothing else is wrong.
     """
-    usable = [t for t in trials if not t.trouble and t.problem.well_conditioned]
-    wrong = sum(t.errors.max() > t.tolerance for t in usable)
-    return usable if wrong and len(usable) >= 3 else []
+    usable = [trial for trial in trials if not trial.trouble]
+    for chosen in ([t for t in usable if t.problem.well_conditioned], usable):
+        if len(chosen) >= 3 and any(t.distance(t.best_steps).max() > t.tolerance for t in chosen):
+            return chosen
+    return []

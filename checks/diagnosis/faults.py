@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from lassocheck.checks.claims import Claim
 from lassocheck.checks.claims.robustness import no_state
 from lassocheck.checks.diagnosis import source
 from lassocheck.checks.diagnosis.cause import Cause
@@ -38,7 +39,7 @@ def disqualified(sitting: Sitting, definition: Definition) -> Cause | None:
         return source.missing(sitting.paper.contract.function.name, definition)
     if sitting.right:
         return None
-    if all(trial.trouble.startswith("NotImplementedError") for trial in trials):
+    if all("NotImplementedError" in trial.trouble for trial in trials):
         return source.placeholder(sitting.paper.contract.function.name)
     if all(trial.trouble for trial in trials):
         return source.syntax_error(definition) if definition.syntax_error else None
@@ -75,18 +76,20 @@ def crash(sitting: Sitting) -> Cause | None:
         return Cause("shape", "The answer has the wrong shape", f"{when}, {trial.trouble}.", hint)
     id, title, hint = FAULTS.get(fault.kind, FAULTS["raised"])
     when = "On one case" if sitting.fatal else when
-    return Cause(id, title, f"{when}: {fault.message}", hint, traceback=fault.traceback)
+    return Cause(id, title, f"{when}, {trial.trouble}", hint, traceback=fault.traceback)
 
 
-def state(sitting: Sitting) -> Cause | None:
+def state(sitting: Sitting, claim: Claim) -> Cause | None:
     """Whether the cases that it failed come right when each is the first call."""
-    core = sitting.paper.core
-    failing = [failure.shown[-1][0].case for failure in sitting.outcomes[core].failures[:3]]
+    outcome = sitting.outcomes[claim]
+    failing = [item for item, f in zip(outcome.items, outcome.findings, strict=True) if f.failed]
     if sitting.fatal or not failing or no_state.mistake is None:
         return None
-    for case in failing:
+    for item in failing[:3]:
         sitting.invigilator.runner.restart()
-        if core.judge(sitting.invigilator.answer(sitting.paper, [case])).failed:
+        trials = sitting.invigilator.answer(sitting.paper, [trial.case for trial in item])
+        if claim.judge(trials).failed:
             return None
     id, title, hint, _ = no_state.mistake
-    return Cause(id, title, "It is right on its first call, and wrong after others.", hint, "slip")
+    message = "It is right on its first call, and wrong after others. So an example may need two."
+    return Cause(id, title, message, hint, "slip")

@@ -73,7 +73,7 @@ def scaling(e: Evidence, contract: Contract) -> Cause | None:
             "ignores-penalty", "Ignores the penalty", message, "Where is it used?", "attempt"
         )
     for label, factor in factors.items():
-        constant = float(f"{e.typical(implied / (factor * e.alpha), e.alpha):.4g}")
+        constant = float(f"{e.typical(implied / (factor * e.alpha), e.alpha):.3g}")
         penalty = constant * factor * e.alpha
         if (
             constant > 0
@@ -93,9 +93,9 @@ def _scaling_cause(contract: Contract, constant: float, label: str, name: str) -
         shift = {name: 0, f"n·{name}": 1, f"{name}/n": -1}.get(label, 9)
         for objective, divisor in DIVISORS.items():
             if divisor == (constant * stated, power + shift):
-                message += f" That is the objective with {FORMULAS[objective]}."
+                message += f" So the squared error that it really uses is {FORMULAS[objective]}."
         hint = (
-            f"The squared error here is {FORMULAS[contract.objective]}. When you differentiate, "
+            f"The objective has {FORMULAS[contract.objective]}. When you differentiate it, "
             "what happens to the constants, and what is left in front of the penalty?"
         )
     return Cause("scaling", "The penalty is scaled wrongly", message, hint, "slip")
@@ -144,8 +144,45 @@ def skipped(e: Evidence) -> Iterator[Array]:
     """
     yield e.step() * (e.j != 0)
     yield e.step() * (e.j != e.p - 1)
-    yield e.step() * (e.j <= e.j[e.beta != 0].max(initial=0))
     yield e.step() * (e.j < e.n)
+    if last := e.j[e.beta != 0].max(initial=0):
+        yield e.step() * (e.j <= last)
+
+
+@rule("one-coefficient", SOLVERS, slip=False)
+def one_coefficient(e: Evidence) -> Iterator[Array]:
+    """Only one coefficient is updated
+
+    Every coefficient but the first, or but the last, stays 0.
+
+    Which lines are inside your loop over the columns, and which should be?
+    """
+    yield e.step() * (e.j == 0)
+    yield e.step() * (e.j == e.p - 1)
+
+
+@rule("rounded-penalty", ROLES, slip=True)
+def rounded_penalty(e: Evidence) -> Iterator[Array]:
+    """The penalty is rounded
+
+    The answers are right for a penalty that has been cut to a whole number.
+
+    Does anything use `//` or `int`, or store the penalty among integers?
+    """
+    yield e.step(alpha=np.floor(e.alpha))
+    yield e.step(alpha=2 * np.floor(e.t))
+
+
+@rule("swapped-arguments", L1, slip=False)
+def swapped_arguments(e: Evidence) -> Iterator[Array]:
+    """The value and the threshold are swapped
+
+    The threshold is shrunk by the value, and not the value by the threshold.
+
+    In which order does your thresholding take its two arguments?
+    """
+    yield np.maximum(e.t - e.pull, 0) / e.square
+    yield np.maximum(e.t - np.abs(e.pull), 0) / e.square
 
 
 @rule("threshold-not-divided", COLUMNS, slip=True)
@@ -169,8 +206,9 @@ def column_length(e: Evidence) -> Iterator[Array]:
     Nothing scales the columns here. What is the curvature of the objective along coordinate j?
     """
     for assumed in (np.ones_like(e.n), e.n, np.sqrt(e.square)):
-        # The old value's share of the pull may be added back with either length.
-        for pull in (e.pull, e.pull + (assumed - e.square) * e.old):
+        # The old value may be put back with the assumed length too. That moves no fixed point.
+        also = [e.pull + (assumed - e.square) * e.old] if e.role == "update" else []
+        for pull in (e.pull, *also):
             yield pull / (assumed + e.alpha) if e.role == "ridge" else shrink(pull, e.t) / assumed
 
 
@@ -332,7 +370,7 @@ def stale_residual(e: Evidence) -> Iterator[Array]:
 
     Every sweep adds the same step again, as if the residual were still y.
 
-    After a coefficient changes, is the "old" value that you saved still the old one?
+    Does the residual follow each change of a coefficient? Is the old value that you use a copy?
     """
     first = e.step(pull=e.marginal)
     if (sweeps := e.typical(e.beta / first)) > 1:
@@ -359,7 +397,7 @@ def shrinks_least_squares(e: Evidence) -> Iterator[Array]:
 
     Which assumption about X does that formula need?
     """
-    fitted = e.gather(lambda t: np.linalg.solve(t.problem.gram, t.problem.marginal))
+    fitted = e.gather(lambda t: np.linalg.lstsq(t.problem.X, t.problem.y)[0])
     for square in (np.ones_like(e.square), e.square):
         if e.role == "ridge":
             yield fitted / (1 + e.alpha / square)

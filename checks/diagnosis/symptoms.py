@@ -1,10 +1,9 @@
-"""Causes seen in the pattern of right and wrong answers."""
+"""Answers that are right, but for being rounded or put in the wrong row."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from lassocheck.checks.case import LASSO, SOLVERS
 from lassocheck.checks.claims.robustness import path_order
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.sitting import Sitting
@@ -34,6 +33,7 @@ def rounding(trials: Sequence[Trial]) -> Cause | None:
 
 def row_order(sitting: Sitting) -> Cause | None:
     trials = [t for t in sitting.core_trials if not t.trouble and t.problem.full_rank]
+    trials = [trial for trial in trials if len(trial.betas) > 1]
     if sitting.paper.contract.role != "path" or not trials or path_order.mistake is None:
         return None
 
@@ -62,64 +62,3 @@ def row_order(sitting: Sitting) -> Cause | None:
             hint = "Does your loop visit every penalty?"
             return Cause("path-skips", "A row of the path is never filled", message, hint, "slip")
     return None
-
-
-def pattern(sitting: Sitting) -> Cause | None:
-    core, role = sitting.paper.core, sitting.paper.contract.role
-    trials = sitting.core_trials
-    wrong = [failure.shown[-1][0] for failure in sitting.outcomes[core].failures]
-    right = [trial for trial in trials if trial not in wrong]
-    if (
-        role in LASSO
-        and all(map(_only_zeros_are_wrong, wrong))
-        and any(t.betas.any() for t in right)
-    ):
-        return Cause(
-            "stuck-at-zero",
-            "Coefficients never come back from zero",
-            "The non-zero coefficients are right given the zeros, but some of those zeros should "
-            "have come back.",
-            "Can a coefficient that is 0 now be needed once the others have moved?",
-            "attempt",
-        )
-    interacting = [t for t in trials if not t.problem.orthogonal or role not in SOLVERS]
-    unit = [t for t in interacting if t.problem.unit_columns]
-    others = [t for t in trials if not t.problem.unit_columns]
-    if (
-        unit
-        and others
-        and all(t.problem.unit_columns for t in right)
-        and not set(unit) & set(wrong)
-    ):
-        return Cause(
-            "column-length",
-            "Assumes the columns have a fixed length",
-            "It is right when every column has length 1, and wrong otherwise.",
-            "Nothing scales the columns here. Where should a column's length enter the update?",
-            "slip",
-        )
-    if any(trial.diverged for trial in trials):
-        return Cause(
-            "diverges",
-            "Diverges",
-            "On some cases the answer is NaN or grows without bound.",
-            "An exact update can only lower the objective. Is each of yours exact, and does it "
-            "see the ones before it?",
-        )
-    separable = [t for t in trials if t.problem.orthogonal]
-    if role in SOLVERS and separable and not set(separable) & set(wrong):
-        return Cause(
-            "interaction",
-            "Wrong when columns are correlated",
-            "It is right when the columns are orthogonal, and does not reach the minimum on some "
-            "problems where they are not.",
-            "Does each update see the latest value of every other coefficient, and does the loop "
-            "go on until nothing moves?",
-        )
-    return None
-
-
-def _only_zeros_are_wrong(trial: Trial) -> bool:
-    if trial.trouble:
-        return False
-    return bool((trial.distance(trial.best_steps) * (trial.betas != 0)).max() <= EXPLAINED)

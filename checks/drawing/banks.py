@@ -26,7 +26,13 @@ from lassocheck.reference.truth import lasso_truth, ridge_truth
 WARM_UP = 12
 # The examples on file: (rows, columns, how many), before those that spring a trap.
 EXAMPLE_SHAPES = ((1, 1, 4), (2, 1, 3), (2, 2, 6), (3, 2, 5), (2, 3, 2), (4, 2, 2))
-EXAMPLE_TRAPS = (screening.hidden, screening.changes_sign, screening.leaves, screening.slow)
+EXAMPLE_TRAPS = (
+    screening.hidden,
+    screening.changes_sign,
+    screening.leaves,
+    screening.slow,
+    screening.awkward_column,
+)
 
 
 def draw_bank(design: Design, seed: str) -> Bank:
@@ -83,9 +89,10 @@ def _examples(role: Role, design: Design, rng: Generator) -> list[Case]:
         return sorted(filter(None, found), key=lambda case: case.complexity)
 
     if role == "threshold":
-        return draw(1, 1, 10) + draw(1, 1, 3, [0])
+        return draw(1, 1, 16) + draw(1, 1, 4, [0])
     examples = [case for n, p, count in EXAMPLE_SHAPES for case in draw(n, p, 3 * count)[-count:]]
-    examples += draw(3, 2, 10, [0])[-2:] + draw(3, 2, 10, [40, 2])[:2]
+    examples += draw(3, 2, 10, [0])[-2:] + draw(2, 1, 4, [40, 1])[:1]
+    examples += draw(2, 1, 8, [40, 7])[:2] + draw(3, 2, 8, [40, 7])[:2]
     many = np.arange(1.0, 13.0)  # more columns than any hard-coded count
     examples += filter(
         None, [tiny_case(role, design, np.eye(13, 12), np.arange(13.0), np.ones(1), many, -1)]

@@ -1,5 +1,6 @@
 """Turn a recipe, a shape and a random generator into a solved, screened case."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from lassocheck.checks.assignment import Role
 from lassocheck.checks.case import LASSO, SOLVERS, Case, Design
 from lassocheck.checks.drawing import matrices
 from lassocheck.checks.drawing.recipes import Recipe
-from lassocheck.checks.drawing.screening import settles
+from lassocheck.checks.drawing.screening import history, settles, slopes
 from lassocheck.checks.tolerances import LARGE_SCALE, MARGIN, STRUCTURE
 from lassocheck.reference.lasso import lasso, lasso_path
 from lassocheck.reference.objectives import Array, alpha_max
@@ -20,6 +21,8 @@ ATTEMPTS = 20_000
 
 def build(role: Role, design: Design, recipe: Recipe, n: int, p: int, rng: Generator) -> Case:
     make = _solver_case if role in SOLVERS else _step_case
+    if recipe.plain_only and design != Design():
+        recipe = replace(recipe, trap=None)
     for _ in range(ATTEMPTS):
         if case := make(role, design, recipe, n, p, rng):
             return case
@@ -71,7 +74,11 @@ def _data(
     whole = recipe.matrix is matrices.integers
     if has_intercept and not whole:
         # Means expose a missing intercept. Without standardising they also slow descent down.
-        keeps_structure = recipe.matrix in (matrices.orthonormal, matrices.orthogonal)
+        keeps_structure = recipe.matrix in (
+            matrices.orthonormal,
+            matrices.orthogonal,
+            matrices.very_short,
+        )
         reach = 2.0 if design.standardise else 0.0 if keeps_structure else 0.3
         X = X + reach * X.std(axis=0) * rng.normal(size=p)
         if recipe.matrix is matrices.duplicated:
@@ -107,7 +114,13 @@ def _solver_case(
     if recipe.on_entry is not None:
         entry = 2 * np.sort(np.abs(problem.marginal))[-2]
         alphas *= entry * (1 - recipe.on_entry) / alphas[0]
-    case = solved(replace(case, alphas=alphas))
+    if (np.diff(alphas) >= 0).any():
+        return None
+    case = replace(case, alphas=alphas)
+    balanced = _balanced(case, recipe.balance, rng) if recipe.balance else case
+    if balanced is None:
+        return None
+    case = solved(balanced)
     strengths = np.abs(case.truth * problem.weights).max(axis=1)
     if (strengths[-1:] if recipe.family == "large-penalty" else strengths).min() < 2 * MARGIN:
         return None
@@ -118,6 +131,22 @@ def _solver_case(
         return fair(replace(case.scaled(1 / largest), magnitude=1.0))
     fractional = np.abs(case.truth - case.truth.round()).max() > 10 * MARGIN
     return fair(case) if largest > 0.5 and fractional and problem.full_rank else None
+
+
+def _balanced(case: Case, balance: Callable[[Array], float], rng: Generator) -> Case | None:
+    from scipy.optimize import brentq
+
+    direction = response_for(rng.normal(size=len(case.y)), case.design)
+
+    def moved(step: float) -> Case:
+        return replace(case, y=case.y + step * direction)
+
+    def imbalance(step: float) -> float:
+        return balance(slopes(case, history(moved(step), 0)))
+
+    if imbalance(-2) * imbalance(2) >= 0:
+        return None
+    return moved(brentq(imbalance, -2, 2, xtol=np.finfo(float).eps))
 
 
 def _step_case(
@@ -148,7 +177,8 @@ def _step_case(
         or abs(pull) * case.problem.weights[0] < 0.1 * case.problem.squares[0]
     ):
         return None
-    return solved(replace(case, alphas=_penalties(recipe, 2 * abs(pull), rng)))
+    case = solved(replace(case, alphas=_penalties(recipe, 2 * abs(pull), rng)))
+    return case if not recipe.trap or recipe.trap(case) else None
 
 
 def tiny_case(
@@ -160,6 +190,8 @@ def tiny_case(
         return None
     y = y if role == "threshold" else response_for(y, design)
     family = "example" if alphas.all() else "no-penalty"
+    if role == "threshold" and (not y.any() or 2 * abs(y[0]) in alphas):
+        family = "boundary"
     case = Case(role, family, design, conformed, y, alphas, np.empty(0))
     if role == "update":
         width = conformed.shape[1]

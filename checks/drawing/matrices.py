@@ -46,6 +46,16 @@ def short(Z: Array, rng: Generator) -> Array:
     return independent(Z, rng) / 10
 
 
+def very_short(Z: Array, rng: Generator) -> Array:
+    """Short enough that α is near 1 even at the large scale, so that rounding it shows."""
+    return orthonormal(Z, rng) / 10
+
+
+def uneven(Z: Array, rng: Generator) -> Array:
+    lengths: Array = rng.permutation(np.geomspace(0.5, 2.0, Z.shape[1]))
+    return unit(Z, rng) * lengths * 4
+
+
 def long(Z: Array, rng: Generator) -> Array:
     return independent(Z, rng) * 5
 

@@ -24,7 +24,9 @@ class Recipe:
     penalties: tuple[float, ...] = (0.25,)
     exact: bool = False
     on_entry: float | None = None  # put the first α this far (as a share) below a threshold
-    trap: Callable[[Case], bool] | None = None  # wanted of the lasso's solution
+    trap: Callable[[Case], bool] | None = None  # wanted of the solved case
+    balance: Callable[[Array], float] | None = None  # of the sweeps; y is moved to make it 0
+    plain_only: bool = False  # the trap cannot be sprung once columns are centred or rescaled
     sign: Literal[-1, 0, 1] = 0  # of the signal; 0 for mixed
     size: float = 1.0  # of y, for a threshold or an update
     position: int | None = None  # the coordinate to update
@@ -34,12 +36,19 @@ def _trap(family: str, trap: Callable[[Case], bool], penalty: float) -> Recipe:
     return Recipe(family, matrices.correlated, (8, 16), (3, 4), (penalty,), trap=trap)
 
 
+def _stall(family: str, balance: Callable[[Array], float]) -> Recipe:
+    """Descent is far from done, yet a careless measure of its progress is exactly 0."""
+    return replace(_trap(family, screening.unfinished, 0.1), columns=(3, 3), balance=balance)
+
+
 SWEEP = (0.85, 0.6, 0.35, 0.15, 0.05, 0.01)
-TINY = Recipe("tiny", matrices.integers, (4, 5), (2, 3))
+TINY = Recipe(
+    "tiny", matrices.integers, (4, 5), (2, 3), trap=screening.awkward_column, plain_only=True
+)
 CORRELATED = Recipe("correlated", matrices.correlated, penalties=(0.1,))
 WIDE = Recipe("wide", rows=(5, 7), columns=(8, 9), penalties=(0.45,))
 SQUARE = Recipe("square", rows=(5, 5), columns=(5, 5), penalties=(0.4,))
-NO_PENALTY = Recipe("no-penalty", penalties=(0.0,))
+NO_PENALTY = Recipe("no-penalty", matrices.short, penalties=(0.0,))
 
 # The order is the order of calling: a varied handful first, then roughly small to large.
 LASSO = (
@@ -61,10 +70,19 @@ LASSO = (
     replace(_trap("rising", partial(screening.one_way, sign=1, idle=-1), 0.25), sign=1),
     replace(_trap("falling", partial(screening.one_way, sign=-1, idle=0), 0.25), sign=-1),
     _trap("slow", screening.slow, 0.03),
-    Recipe("short", matrices.short, columns=(3, 4)),
+    _stall("sum-stalls", lambda sweeps: sweeps[0].sum()),
+    _stall("norm-stalls", lambda sweeps: abs(sweeps[1]).sum() - abs(sweeps[0]).sum()),
+    replace(
+        _trap("unscreenable", screening.defies_screening, 0),
+        matrix=matrices.uneven,
+        penalties=(0.9, 0.6),
+        exact=True,
+        plain_only=True,
+    ),
+    Recipe("short", matrices.very_short, columns=(3, 4)),
     Recipe("duplicated", matrices.duplicated, trap=screening.shared),
     Recipe("averaged", matrices.averaged, columns=(3, 4)),
-    WIDE,
+    replace(WIDE, trap=screening.past_the_rows),
     Recipe("sweep", matrices.correlated, columns=(3, 4), penalties=SWEEP, exact=True),
     Recipe("big", matrices.long, (110, 130), (12, 13), (0.02,), trap=screening.dense),
     NO_PENALTY,
@@ -72,15 +90,21 @@ LASSO = (
 )
 
 
+ONE_ALPHA = (
+    *("on-threshold", "faint", "late", "leaves", "rising", "falling", "slow"),
+    *("sum-stalls", "norm-stalls", "short", "averaged", "big"),
+)
+
+
 def _as_path(recipe: Recipe) -> Recipe:
-    """Add a second alpha, to exercise warm starts. A square answer would hide a transpose."""
-    if len(recipe.penalties) > 1:
+    """Add a second alpha, to exercise warm starts. For some it would only cost time."""
+    least, most = recipe.columns
+    if len(recipe.penalties) > 1 or recipe.family in ONE_ALPHA:
         return recipe
     [penalty] = recipe.penalties
-    least, most = recipe.columns
     return replace(
         recipe,
-        columns=(max(least, 3), most),
+        columns=(max(least, 3), most),  # a square answer would hide a transpose
         penalties=(penalty, 0.6 * penalty) if penalty else (0.3, 0.0),
     )
 
@@ -109,17 +133,18 @@ def _both_signs(*recipes: Recipe) -> tuple[Recipe, ...]:
 
 
 EITHER_SIDE = (1.8, 0.4)
-STEP_SWEEP = Recipe("sweep", penalties=(1.2, 1.0, 0.99, 0.6, 0.1), exact=True)
+STEP_SWEEP = Recipe("sweep", penalties=(1.2, 0.99, 0.6, 0.1), exact=True)
 THRESHOLD = (
     *_both_signs(
         Recipe("tiny", matrices.integers, penalties=EITHER_SIDE),
+        Recipe("boundary", penalties=(1.0,), exact=True),
         STEP_SWEEP,
         Recipe("weak", penalties=(0.003,)),
-        Recipe("small", penalties=EITHER_SIDE, size=3e-3),
+        Recipe("small", penalties=EITHER_SIDE, size=1e-3),
         Recipe("big", penalties=EITHER_SIDE, size=1e7),
         NO_PENALTY,
     ),
-    Recipe("zero", penalties=(1.0, 0.0), size=0.0),
+    Recipe("boundary", penalties=(1.0, 0.0), size=0.0),
 )
 UPDATE = (
     *_both_signs(

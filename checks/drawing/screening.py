@@ -8,7 +8,7 @@ import numpy as np
 from lassocheck.checks.case import Case
 from lassocheck.checks.tolerances import MARGIN, SCREEN_ERROR, SCREEN_SWEEPS
 from lassocheck.reference.lasso import sweeps
-from lassocheck.reference.objectives import Array
+from lassocheck.reference.objectives import Array, alpha_max
 
 # Descent is blind to a column's length except through the penalty, so a constant column this
 # long acts as an intercept with no penalty.
@@ -101,6 +101,27 @@ def one_way(case: Case, sign: int, idle: int) -> bool:
     return bool((sign * iterates[0] >= 0).all() and first[idle] == 0 and unfinished)
 
 
+def defies_screening(case: Case) -> bool:
+    """The strong rules, basic and sequential, discard a coefficient that the last alpha needs."""
+    problem, (larger, smaller) = case.problem, case.alphas
+    basic = 2 * np.abs(problem.marginal) < 2 * smaller - alpha_max(problem.X, problem.y)
+    sequential = 2 * np.abs(problem.pulls(case.truth)[0]) < 2 * smaller - larger
+    needed = np.abs(case.truth[1]) * problem.weights > 2 * MARGIN
+    return bool((basic & sequential & needed).any())
+
+
+def unfinished(case: Case) -> bool:
+    """Two sweeps are clearly too few."""
+    second, third = slopes(case, history(case, 0))[1:3]
+    return bool((np.abs(third - second) * case.problem.weights).max() > MARGIN)
+
+
+def awkward_column(case: Case) -> bool:
+    """A column that matters holds a 0 and sums to 0, which fools careless tests for all zeros."""
+    X = case.X if case.role != "update" else case.X[:, [case.j]]
+    return bool(((X.sum(axis=0) == 0) & ~X.all(axis=0) & (case.truth[-1] != 0)).any())
+
+
 def slow(case: Case) -> bool:
     """Twenty sweeps are clearly too few."""
     if case.role == "ridge":
@@ -117,6 +138,11 @@ def faint(case: Case) -> bool:
 def shared(case: Case) -> bool:
     """The dependent last column could carry weight, so the minimiser is not unique."""
     return bool(abs(case.slack[0, -1]) < SCREEN_ERROR)
+
+
+def past_the_rows(case: Case) -> bool:
+    """With p > n, a column numbered n or more is active."""
+    return bool(_active(case)[len(case.y) :].any())
 
 
 def sparse(case: Case) -> bool:

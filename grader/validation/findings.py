@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from lassocheck.checks.assignment import Assignment
 from lassocheck.checks.notes.note import Note, Outcome
-from lassocheck.grader.specimens import is_plain
 from lassocheck.grader.station import Marks
 from lassocheck.reference.catalogue import Variant
 from lassocheck.reference.objectives import CERTIFIED_GAP
@@ -104,6 +103,8 @@ class Validation:
             f"always lose marks. Of {runs:,} runs, {named:,} get the right diagnosis "
             f"and {misnamed:,} get another."
         )
+        idle = [claim for claim in self.claims if not self.catches(claim)]
+        yield f"Claims that no known mistake fails: {', '.join(idle) or 'none'}."
 
     def problems(self) -> list[str]:
         full, problems = self.assignment.max_score, []
@@ -128,7 +129,4 @@ class Validation:
                 problems.append(f"{name} gets full marks. A tolerance is too loose, or a weight 0.")
             elif record.passed_as_right and not record.variant.line:
                 problems.append(f"{name} passes as a right solver. A tolerance is too loose.")
-        if is_plain(self.assignment):  # the catalogue's edge-case slips are written for that
-            idle = [claim for claim in self.claims if not self.catches(claim)]
-            problems += [f"No known mistake fails {claim}, so it shows nothing." for claim in idle]
         return problems

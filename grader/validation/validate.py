@@ -22,7 +22,8 @@ from lassocheck.grader.station import Setup
 from lassocheck.grader.validation.findings import Agreement, Record, Validation
 from lassocheck.grader.workers import mark_all
 from lassocheck.reference.catalogue import Variant, mistakes, panel
-from lassocheck.reference.objectives import Array, lasso_gap, ridge_gap
+from lassocheck.reference.certify import best_lasso_gap
+from lassocheck.reference.objectives import Array, ridge_gap
 
 
 def validate(source: str, solution: Path | None, seeds: int, jobs: int) -> Validation:
@@ -59,7 +60,7 @@ def _banks(assignment: Assignment, source: str, count: int) -> Iterator[Bank]:
 def _compare(case: Case, agreement: Agreement) -> None:
     """The stored truth is cvxpy's. Certify it afresh, and solve again with the reference."""
     problem, reference = case.problem, solved(case)
-    gap = ridge_gap if case.role == "ridge" else lasso_gap
+    gap = ridge_gap if case.role == "ridge" else best_lasso_gap
 
     def worst_gap(rows: Array) -> float:
         return max(map(partial(gap, problem.X, problem.y), rows, problem.alphas)) / problem.scale**2

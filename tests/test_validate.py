@@ -1,0 +1,71 @@
+"""Validation passes what is sound, and is able to fail."""
+
+import re
+
+import pytest
+from commands import lassocheck
+from solvers import CATALOGUE, SOLUTION
+
+from lassocheck.grader.validation.claim_table import claim_table
+from lassocheck.grader.validation.page import validation_page
+from lassocheck.grader.validation.validate import validate
+
+ONLY_RIDGE = "[functions.ridge.claims]\nridge-closed-form = 1\naccuracy = 1\n"
+
+
+@pytest.fixture(scope="module")
+def default():
+    return validate("default", None, seeds=1, jobs=2)
+
+
+def test_the_default_assignment_is_sound_and_every_mistake_is_named(default):
+    assert default.problems() == []
+    assert len(default.right) >= 12
+    assert len(default.wrong) >= 40
+    assert len({record.variant.function for record in default.wrong}) == 5
+    assert [record.variant.name for record in default.wrong if not record.named] == []
+    assert all(default.catches(claim) for claim in default.claims)
+
+    page = validation_page(default)
+    assert "The assignment is sound" in page
+    assert page.count("data:image/svg+xml") == 5
+    assert not re.search(r"""(src|href)=["']?(https?:)?//""", page)
+
+
+@pytest.mark.parametrize("preset", ["psl", "coursera", "cse446"])
+def test_each_preset_is_sound(preset):
+    validation = validate(preset, None, seeds=1, jobs=2)
+    assert validation.problems() == []
+    assert [record.variant.name for record in validation.wrong if record.misnamed] == []
+    assert all(validation.catches(claim) for claim in validation.claims if claim != "output-shape")
+
+
+@pytest.mark.parametrize(
+    ("tolerances", "reason"),
+    [
+        ("accuracy = 1e-17", "should get full marks, but scores"),
+        ("relative = 1e3\naccuracy = 1e3", "gets full marks. A tolerance is too loose"),
+        ("relative = 1e3", "passes as a right solver"),
+    ],
+)
+def test_a_bad_tolerance_fails_with_the_reason(tmp_path, tolerances, reason):
+    (tmp_path / "assignment.toml").write_text(f"[tolerances]\n{tolerances}\n{ONLY_RIDGE}")
+    assert reason in lassocheck("validate", cwd=tmp_path, code=1).stderr
+    assert "is not sound" in (tmp_path / "validation.html").read_text(encoding="utf-8")
+
+
+def test_the_instructors_solution_is_checked_on_every_bank(tmp_path):
+    (tmp_path / "assignment.toml").write_text(ONLY_RIDGE)
+    (tmp_path / "right.py").write_text(SOLUTION)
+    (tmp_path / "wrong.py").write_text(CATALOGUE["Ridge doubles the penalty"].source)
+    done = lassocheck("validate", "--solution", "right.py", "--seeds", "2", cwd=tmp_path)
+    assert "in 2 banks" in done.stdout
+    failed = lassocheck("validate", "--solution", "wrong.py", cwd=tmp_path, code=1)
+    assert "Your solution, wrong.py" in failed.stderr
+    assert "2·alpha" in failed.stderr
+
+
+def test_the_docs_table_is_the_generated_one(pytestconfig):
+    """If not: python -m lassocheck.grader.validation.claim_table > docs/claims.md"""
+    page = pytestconfig.rootpath / "docs" / "claims.md"
+    assert page.read_text(encoding="utf-8") == claim_table()
