@@ -23,6 +23,10 @@ RIGHT, WRONG = (
     [one for one in group if suits(one, ASSIGNMENT) and one.name not in HANGS_PEERS]
     for group in (panel(), mistakes())
 )
+# Of 36 public solvers, 19 ran a fixed number of sweeps, which takes several times as long as
+# stopping at a tolerance. So half of the right ones here do.
+FIXED = [one for one in RIGHT if ("< 1e-8", "< 0") in one.edits]
+STOPPING = [one for one in RIGHT if one not in FIXED]
 IMPORTS = "import matplotlib.pyplot as plt\nimport pandas as pd\n"
 PLOT = """\
 penalties = np.linspace(0.5, 15, 10)
@@ -34,9 +38,10 @@ plt.show()"""
 def draw(size: int, share_wrong: float = 0.25) -> list[Variant]:
     """Each solver as often as any other of its kind, and the same ones on every run."""
     rng, wrong = random.Random(0), round(size * share_wrong)
+    fixed = (size - wrong) // 2
     drawn = [
         solver
-        for group, count in ((RIGHT, size - wrong), (WRONG, wrong))
+        for group, count in ((FIXED, fixed), (STOPPING, size - wrong - fixed), (WRONG, wrong))
         for solver in islice(cycle(rng.sample(group, len(group))), count)
     ]
     return rng.sample(drawn, size)

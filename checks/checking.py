@@ -1,6 +1,7 @@
 """Check a submission's files, in a process of their own."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from lassocheck.checks.exam import Exam
 from lassocheck.checks.loading import load, read_files
-from lassocheck.checks.program import Program
+from lassocheck.checks.program import Program, Statement
 from lassocheck.checks.report import Report
 from lassocheck.checks.running.environment import interpreter
 from lassocheck.checks.running.launching import Launcher, Unconfined
@@ -37,10 +38,19 @@ class Checker:
             report = self.exam.report(runner, program.definitions, explain=explain)
         review = list(report.review)
         if report.earned < self.exam.assignment.max_score:
-            for reading, other in program.alternatives:
+            for reading, other in (*program.alternatives, *as_on_numpy_1(program)):
                 if (earned := self.check(other, explain=False).earned) > report.earned:
                     review.append(f"It would score {earned:g} if read {reading}.")
         return replace(report, notes=(*program.notes, *report.notes), review=tuple(review))
+
+
+def as_on_numpy_1(program: Program) -> Iterator[tuple[str, Program]]:
+    """Since NumPy 2, a star import replaces Python's own max and min."""
+    if any(re.match(r"from (numpy|pylab) import \*", each.code) for each in program.statements):
+        undo = Statement("from builtins import max, min", "prelude", 1)
+        undone = replace(program, statements=(*program.statements, undo), alternatives=())
+        if undo not in program.statements:
+            yield "with Python's own max and min, which NumPy 2's star import replaces", undone
 
 
 def check_own_file(exam: Exam, path: Path) -> Report:

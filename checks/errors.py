@@ -19,5 +19,7 @@ def shown_as(kind: type[Exception]) -> Iterator[None]:
     """Turn a refusal into the error that click or pytest prints without a traceback."""
     try:
         yield
+    except BrokenPipeError:  # the reader has had enough, which click handles quietly
+        raise
     except (Refusal, OSError) as error:
         raise kind(printable(str(error))) from None

@@ -31,11 +31,12 @@ def doubts(
         ]
         if sitting and sitting.delegated:
             yield f"{one.name} hands its work to {sitting.delegated}, so it earns nothing."
-        elif mentioned:
+            continue
+        if mentioned:
             yield f"{one.name} refers to {mentioned[0]}, though it was not seen to run."
         if definition.newer_python:
             yield f"{one.name} may need a newer Python: {definition.syntax_error}"
-        if not one.missed:
+        if not one.missed or mentioned:
             continue
         yield from (f"{one.name}: {c.message}" for c in one.causes if c.id == "out-of-time")
         faults = [trial.reply.fault for trial in sitting.trials.values()] if sitting else []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lassocheck.checks.assignment import Assignment
 from lassocheck.checks.bank import Bank
 from lassocheck.checks.checking import Checker
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.errors import Refusal, Unreadable
 from lassocheck.checks.exam import Exam
 from lassocheck.checks.program import Program
 from lassocheck.checks.report import Report
@@ -41,14 +41,16 @@ class Station(ExitStack):
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         python = interpreter(setup.assignment.environment)
-        launcher = self.enter_context(open_launcher(setup.isolation, python, setup.private))
-        self._checker = Checker(Exam(setup.assignment, setup.bank), launcher)
         self._explain = setup.explain
-
-    def try_out(self) -> None:
-        """Raises if no code can run here, which is better said once than for each student."""
-        with self._checker.runner(Program("nothing.py", "nothing", (), {})) as runner:
-            runner.run("nothing", [Job(())], seconds=60)
+        # If no code can run here, that is better said once than for each student.
+        try:
+            launcher = self.enter_context(open_launcher(setup.isolation, python, setup.private))
+            self._checker = Checker(Exam(setup.assignment, setup.bank), launcher)
+            with self._checker.runner(Program("nothing.py", "nothing", (), {})) as runner:
+                runner.run("nothing", [Job(())], seconds=60)
+        except Exception as error:
+            self.close()
+            raise Refusal(f"The sandbox did not start, so grading has stopped. {error}") from error
 
     def mark(self, files: Mapping[str, bytes]) -> Marks:
         try:

@@ -16,7 +16,6 @@ from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
 from typing import TypeVar
 
-from lassocheck.checks.errors import Refusal
 from lassocheck.grader.station import Marks, Setup, Station, our_failure
 
 Key = TypeVar("Key")
@@ -94,12 +93,7 @@ class _Worker(ExitStack):
     @cached_property
     def station(self) -> Station:
         """Opened by the first task, whose failure reaches the grader as an initialiser's cannot."""
-        try:
-            station = self.enter_context(Station(self._setup))
-            station.try_out()
-        except Exception as error:
-            raise Refusal(f"The sandbox did not start, so grading has stopped. {error}") from error
-        return station
+        return self.enter_context(Station(self._setup))
 
     def quit(self, *_: object) -> None:
         """As a signal handler, so that the marking cannot go on while the sandbox is removed."""

@@ -84,7 +84,7 @@ def test_public_and_hidden_cases_differ():
     assignment = read_assignment("default")
     public, hidden = (bank_for(assignment, "default", kind) for kind in ("public", "hidden"))
     for role in ("lasso", "path", "ridge"):
-        seen = {case.y.tobytes() for case in public.cases[role]}
+        seen = {case.y.tobytes() for case in public.cases[role] if case.family != "whole-steps"}
         assert not any(case.y.tobytes() in seen for case in hidden.cases[role])
 
 

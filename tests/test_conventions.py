@@ -138,13 +138,19 @@ def test_each_preset_grades_its_own_course(tmp_path, preset, right, wrong):
         assert title in row["diagnosis"]
 
 
-def test_a_version_problem_is_held_for_review_with_its_cause(tmp_path):
-    removed = CATALOGUE["The worked solution"].source.replace("zeros(p)", "zeros(p, np.float)")
-    (tmp_path / "old.py").write_text(removed)
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("zeros(p)", "zeros(p, np.float)", "np.float"),
+        ("as np", "as np\nfrom numpy import *", "would score 100 if read with Python's own max"),
+    ],
+)
+def test_a_version_problem_is_held_for_review_with_its_cause(tmp_path, old, new, cause):
+    (tmp_path / "old.py").write_text(CATALOGUE["The worked solution"].source.replace(old, new))
     lassocheck("grade", tmp_path, "--out", tmp_path / "out")
     row = grades(tmp_path / "out")["old"]
     assert row["status"] == "review"
-    assert "np.float" in row["notes"]
+    assert cause in row["notes"]
 
 
 def test_an_adapter_covers_a_class(tmp_path):
@@ -155,7 +161,8 @@ def test_an_adapter_covers_a_class(tmp_path):
     (tmp_path / "mine.py").write_text(
         CATALOGUE["The worked solution"].source.replace("lasso_cd", "descend")
         + "class Model:\n    def __init__(self, alpha):\n        self.alpha = alpha\n"
-        "    def fit(self, X, y):\n        self.w = descend(X, y, self.alpha)\n        return self\n"
+        "    def fit(self, X, y):\n        self.w = descend(X, y, self.alpha)\n"
+        "        return self\n"
     )
     assert "Score: 20 / 20" in lassocheck("check", tmp_path / "mine.py").stdout
 

@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 import pytest
-from solvers import CATALOGUE, catalogued, causes, edited, namespace_of, report_on
+from solvers import CATALOGUE, catalogued, causes, edited, missed, namespace_of, report_on
 
 from lassocheck.checks.rendering import main_example
 
@@ -33,6 +33,12 @@ from lassocheck.checks.rendering import main_example
 def test_the_message_says_what_the_code_does_instead(name, words):
     [diagnosis] = catalogued(name).diagnoses
     assert words in diagnosis.message
+
+
+@pytest.mark.parametrize("operator", ["%", "**"])
+def test_the_rarest_wrong_mutants_of_the_stopping_test_are_caught(operator):
+    source = edited(("beta - previous", f"beta {operator} previous"), ("10_000", "100"))
+    assert "optimal" in missed(report_on(source))
 
 
 def test_separate_mistakes_are_each_named_with_the_costlier_first():

@@ -23,6 +23,10 @@ def build(role: Role, design: Design, recipe: Recipe, n: int, p: int, rng: Gener
     make = _solver_case if role in SOLVERS else _step_case
     if recipe.plain_only and design != Design():
         recipe = replace(recipe, trap=None)
+    if recipe.given and design == Design():
+        X, y, alphas = (np.array(values, dtype=float, ndmin=1) for values in recipe.given)
+        if given := fair(solved(Case(role, recipe.family, design, X, y, alphas, np.empty(0)))):
+            return given
     for _ in range(ATTEMPTS):
         if case := make(role, design, recipe, n, p, rng):
             return case

@@ -26,6 +26,7 @@ class Recipe:
     on_entry: float | None = None  # put the first α this far (as a share) below a threshold
     trap: Callable[[Case], bool] | None = None  # wanted of the solved case
     balance: Callable[[Array], float] | None = None  # of the sweeps; y is moved to make it 0
+    given: tuple[list[list[int]], list[int], int] | None = None  # X, y and α, for the plain design
     plain_only: bool = False  # the trap cannot be sprung once columns are centred or rescaled
     sign: Literal[-1, 0, 1] = 0  # of the signal; 0 for mixed
     size: float = 1.0  # of y, for a threshold or an update
@@ -79,6 +80,10 @@ LASSO = (
         exact=True,
         plain_only=True,
     ),
+    # The first sweeps give whole numbers: all negative, or each a multiple of the last. Mutation
+    # testing found stopping tests that are wrong only then, which is too rare to draw.
+    Recipe("whole-steps", given=([[1, 1], [0, 1]], [-5, -4], 2)),
+    Recipe("whole-steps", given=([[-1, 0, -2], [0, 1, -1], [1, -1, 1]], [-5, -5, 2], 6)),
     Recipe("short", matrices.very_short, columns=(3, 4)),
     Recipe("duplicated", matrices.duplicated, trap=screening.shared),
     Recipe("averaged", matrices.averaged, columns=(3, 4)),
@@ -92,7 +97,7 @@ LASSO = (
 
 ONE_ALPHA = (
     *("on-threshold", "faint", "late", "leaves", "rising", "falling", "slow"),
-    *("sum-stalls", "norm-stalls", "short", "averaged", "big"),
+    *("sum-stalls", "norm-stalls", "short", "averaged", "big", "whole-steps"),
 )
 
 
