@@ -177,6 +177,16 @@ class Case:
             start=None if self.start is None else self.start * factor,
         )
 
+    # Several claims ask for these. Made once, they cost the student one call.
+
+    @cached_property
+    def reordered(self) -> Self:
+        return replace(self, X=self.X[::-1, ::-1], y=self.y[::-1], truth=self.truth[:, ::-1])
+
+    @cached_property
+    def in_fortran_order(self) -> Self:
+        return replace(self, form="fortran")
+
     def at(self, rows: list[int]) -> Self:
         """The same data with only these alphas, in this order."""
         return replace(self, alphas=self.alphas[rows], truth=self.truth[rows])

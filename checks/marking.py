@@ -161,7 +161,9 @@ def _caused(marked: Marked, callee: Marked) -> set[Claim]:
         if its_own.intersection(SOUND_STEPS):
             return set()
         # A callee that overwrites its inputs, say, can be right and still ruin its caller.
-        flawed = any(claim.kind == "manners" or claim is accuracy for claim in callee.missed)
+        flawed = any(
+            claim.kind == "manners" or claim in (accuracy, boundary) for claim in callee.missed
+        )
         return marked.missed if callee.standing != "right" or flawed else set()
     if callee.standing == "void":  # this function is right, so it does not rely on that one
         return set()

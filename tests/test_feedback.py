@@ -26,7 +26,7 @@ from lassocheck.checks.rendering import main_example
         ("Tests only the last coordinate", "others are still moving"),
         ("Rounds to 3 places", "3 decimal places"),
         ("Ridge centres y", "centres y"),
-        ("Hard-coded five features", "Unless X has 5 columns"),
+        ("Hard-coded three features", "Unless X has 3 columns"),
         ("Uses y as its residual", "the caller's y"),
     ],
 )

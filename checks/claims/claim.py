@@ -122,6 +122,13 @@ def is_true(trial: Trial) -> Finding:
     return equals(trial, trial.case.truth, "it should be")
 
 
+def solves(trial: Trial) -> Finding:
+    """For a variant of a problem: never stricter than the test of optimality on the original."""
+    truth = is_true(trial)
+    stationary = equals(trial, trial.best_steps, "") if truth.failed else truth
+    return truth if stationary.failed else stationary
+
+
 def beside(finding: Finding, other: Trial) -> Finding:
     """Show the matching call of another trial first."""
     return finding._replace(shown=tuple((other, row) for _, row in finding.shown) + finding.shown)

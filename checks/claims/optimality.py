@@ -11,6 +11,7 @@ from lassocheck.checks.claims.claim import (
     fail,
     is_true,
     ordinary,
+    solves,
     within,
 )
 from lassocheck.checks.tolerances import MARGIN
@@ -155,7 +156,7 @@ def no_penalty(trial: Trial) -> Findings:
 
     With full column rank, α = 0 gives least squares.
     """
-    yield is_true(trial)
+    yield solves(trial)
 
 
 @claim(

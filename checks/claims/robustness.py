@@ -14,12 +14,11 @@ from lassocheck.checks.claims.claim import (
     claim,
     equals,
     fail,
-    is_true,
+    solves,
     within,
 )
 from lassocheck.checks.claims.optimality import orthogonal
 from lassocheck.checks.claims.penalty import sweep
-from lassocheck.checks.claims.uniqueness import reordered
 from lassocheck.checks.tolerances import MARGIN
 from lassocheck.checks.trial import Trial
 
@@ -96,7 +95,7 @@ def zero_column(trial: Trial) -> Findings:
     """
     # Such a coefficient moves no fitted value, so measure it against the others.
     size = np.abs(trial.case.truth).max() or trial.case.magnitude
-    yield is_true(trial)
+    yield solves(trial)
     idle = np.abs(trial.betas) * ~trial.problem.X.any(axis=0) / size
     yield within(trial, idle, trial.tolerance, lambda i, j: f"{trial.value(i, j)}; it should be 0")
 
@@ -144,7 +143,7 @@ def single_feature(trial: Trial) -> Findings:
 
     With p = 1 the answer is right, and keeps its axis.
     """
-    yield is_true(trial)
+    yield solves(trial)
     if trial.misshapen:
         yield fail(trial, 0, trial.misshapen)
 
@@ -187,7 +186,7 @@ def integer_input(*trials: Trial) -> Findings:
     roles=SOLVERS,
     kind="edge",
     applies=plain,
-    variants=lambda case: [replace(case, form="fortran")],
+    variants=lambda case: [case.in_fortran_order],
     sample=1,
     mistake=Mistake(
         "memory-order",
@@ -200,7 +199,7 @@ def memory_order(trial: Trial) -> Findings:
 
     A Fortran-ordered X gives the same answer.
     """
-    yield is_true(trial)
+    yield solves(trial)
 
 
 @claim(
@@ -221,7 +220,7 @@ def small_response(trial: Trial) -> Findings:
 
     Coefficients of size 1e-6 are found to the same relative accuracy.
     """
-    yield is_true(trial)
+    yield solves(trial)
 
 
 def shuffled(case: Case) -> list[Case]:
@@ -249,7 +248,7 @@ def path_order(*trials: Trial) -> Findings:
 
     Row i answers alphas[i], whatever their order, and repeats are allowed.
     """
-    yield from map(is_true, trials)
+    yield from map(solves, trials)
 
 
 @claim(
@@ -275,7 +274,7 @@ def output_shape(trial: Trial) -> Findings:
 
 def in_either_order(case: Case) -> list[Case]:
     """Converting X to the order that it already has makes no copy."""
-    return [case, replace(case, form="fortran")] if case.family == "correlated" else [case]
+    return [case, case.in_fortran_order] if case.family == "independent" else [case]
 
 
 @claim(
@@ -302,7 +301,7 @@ def inputs_unchanged(*trials: Trial) -> Findings:
 
 def interrupted(case: Case) -> list[Case]:
     """The case, another of the same shape, and the case again. A sweep is several calls already."""
-    return [case] if case.family == "sweep" else [case, reordered(case), replace(case)]
+    return [case] if case.family == "sweep" else [case, case.reordered, replace(case)]
 
 
 @claim(

@@ -1,7 +1,5 @@
 """Claims about what is unique. Where β is not, any minimiser passes."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from lassocheck.checks.case import LASSO, Case
@@ -13,17 +11,12 @@ def deficient(case: Case) -> bool:
     return ordinary(case) and not case.problem.full_rank
 
 
-def reordered(case: Case) -> Case:
-    X, y, truth = case.X[::-1, ::-1], case.y[::-1], case.truth[:, ::-1]
-    return replace(case, X=X, y=y, truth=truth)
-
-
 @claim(
     "unique-full-rank",
     roles=LASSO,
     source="PSL",
-    applies=lambda case: case.family in ("correlated", "example") and case.problem.full_rank,
-    variants=lambda case: [case, reordered(case)],
+    applies=lambda case: case.family in ("independent", "example") and case.problem.full_rank,
+    variants=lambda case: [case, case.reordered],
     sample=1,
 )
 def unique_full_rank(*trials: Trial) -> Findings:

@@ -66,12 +66,18 @@ def _was_rightly_zero(trial: Trial, row: int, j: int) -> bool:
 def all_zero_too_soon(split: Split) -> Cause | None:
     if split.role not in LASSO or not split.only_zeros_are_wrong:
         return None
-    if any(t.betas[_unsettled(t).any(axis=1)].any() for t in split.wrong):
+    shares: dict[bool, list[float]] = {True: [], False: []}  # of α_max, by whether it gave up
+    for trial in (*split.right, *split.wrong):
+        problem = trial.problem
+        for alpha, beta in zip(problem.alphas, trial.betas, strict=True):
+            shares[not beta.any()].append(alpha / np.abs(problem.marginal).max())
+    only_then = not any(t.betas[_unsettled(t).any(axis=1)].any() for t in split.wrong)
+    if not (only_then and min(shares[True], default=0) > max(shares[False])):
         return None
     return Cause(
         "all-zero",
-        "Gives up on some problems",
-        "Where it is wrong, every coefficient is 0, though the penalty is too small for that.",
+        "Returns zeros too soon",
+        "Above some penalty every coefficient is 0, but that penalty is too small.",
         "Is there a shortcut that returns zeros? At exactly which penalty is that the solution?",
         "attempt",
     )
@@ -110,7 +116,7 @@ def unit_columns_only(split: Split) -> Cause | None:
 
 def simultaneous_updates(split: Split) -> Cause | None:
     """Those are unstable only if the columns' correlations have an eigenvalue of 2 or more."""
-    if not (split.role in SOLVERS and split.diverged):
+    if not any(trial.diverged and trial.case.family == "equicorrelated" for trial in split.wrong):
         return None
     if not split.right_whenever(lambda trial: trial.problem.spectrum[-1] < 1.8):
         return None

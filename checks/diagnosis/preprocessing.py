@@ -26,8 +26,8 @@ DIVIDERS: dict[str, Callable[[Array], Array]] = {
 
 
 def explain(sitting: Sitting) -> Cause | None:
-    # Small whole-number cases can have constant columns, which no standard deviation divides.
-    trials = telling([t for t in sitting.core_trials if t.case.family != "tiny"])
+    # No standard deviation divides a constant column.
+    trials = telling([t for t in sitting.core_trials if np.ptp(t.case.X, axis=0).all()])
     if not trials or trials[0].case.role not in SOLVERS:
         return None
     design = trials[0].case.design

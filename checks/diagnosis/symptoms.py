@@ -22,8 +22,8 @@ def rounding(trials: Sequence[Trial]) -> Cause | None:
     for digits in range(9):
         scaled, error = theirs * 10**digits, np.abs(theirs - ours).max() * 10**digits
         on_grid = np.allclose(scaled, scaled.round(), rtol=STRUCTURE / 1e3, atol=STRUCTURE)
-        # Rounding inside the loop can move the fixed point by a few places.
-        if on_grid and EXPLAINED < error < 5:
+        # Rounding inside the loop can move the fixed point by many places.
+        if on_grid and EXPLAINED < error < 100:
             grid = f"{digits} decimal places" if digits else "whole numbers"
             message = f"The answers are right, but cut to {grid}."
             hint = "Does anything round, or store the result in an array of integers?"

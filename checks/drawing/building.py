@@ -10,7 +10,7 @@ from lassocheck.checks.assignment import Role
 from lassocheck.checks.case import LASSO, SOLVERS, Case, Design
 from lassocheck.checks.drawing import matrices
 from lassocheck.checks.drawing.recipes import Recipe
-from lassocheck.checks.drawing.screening import history, settles, slopes
+from lassocheck.checks.drawing.screening import history, meets_corner, settles, slopes
 from lassocheck.checks.tolerances import LARGE_SCALE, MARGIN, STRUCTURE
 from lassocheck.reference.lasso import lasso, lasso_path
 from lassocheck.reference.objectives import Array, alpha_max
@@ -134,7 +134,9 @@ def _solver_case(
     if recipe.matrix is not matrices.integers:
         return fair(replace(case.scaled(1 / largest), magnitude=1.0))
     fractional = np.abs(case.truth - case.truth.round()).max() > 10 * MARGIN
-    return fair(case) if largest > 0.5 and fractional and problem.full_rank else None
+    if not (largest > 0.5 and fractional and problem.full_rank):
+        return None
+    return None if role in LASSO and meets_corner(case) else fair(case)
 
 
 def _balanced(case: Case, balance: Callable[[Array], float], rng: Generator) -> Case | None:

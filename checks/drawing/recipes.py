@@ -18,7 +18,7 @@ class Recipe:
     family: str
     matrix: Callable[[Array, Generator], Array] = matrices.independent
     rows: tuple[int, int] = (10, 20)
-    columns: tuple[int, int] = (3, 5)
+    columns: tuple[int, int] = (3, 3)  # few, as the student's time on a case grows with them
     # Shares of the penalty that zeroes everything (for ridge, of the mean ‖xⱼ‖²). Unless the
     # recipe is `exact`, they are all scaled by one random factor between 0.6 and 1.4.
     penalties: tuple[float, ...] = (0.25,)
@@ -34,36 +34,36 @@ class Recipe:
 
 
 def _trap(family: str, trap: Callable[[Case], bool], penalty: float) -> Recipe:
-    return Recipe(family, matrices.correlated, (8, 16), (3, 4), (penalty,), trap=trap)
+    return Recipe(family, matrices.correlated, (8, 16), (3, 3), (penalty,), trap=trap)
 
 
 def _stall(family: str, balance: Callable[[Array], float]) -> Recipe:
     """Descent is far from done, yet a careless measure of its progress is exactly 0."""
-    return replace(_trap(family, screening.unfinished, 0.1), columns=(3, 3), balance=balance)
+    return replace(_trap(family, screening.unfinished, 0.1), balance=balance)
 
 
-SWEEP = (0.85, 0.6, 0.35, 0.15, 0.05, 0.01)
+SWEEP = (0.85, 0.55, 0.3, 0.1, 0.02)
 TINY = Recipe(
     "tiny", matrices.integers, (4, 5), (2, 3), trap=screening.awkward_column, plain_only=True
 )
 CORRELATED = Recipe("correlated", matrices.correlated, penalties=(0.1,))
-WIDE = Recipe("wide", rows=(5, 7), columns=(8, 9), penalties=(0.45,))
-SQUARE = Recipe("square", rows=(5, 5), columns=(5, 5), penalties=(0.4,))
+WIDE = Recipe("wide", rows=(4, 5), columns=(6, 6), penalties=(0.45,))
+SQUARE = Recipe("square", rows=(4, 4), columns=(4, 4), penalties=(0.4,))
 NO_PENALTY = Recipe("no-penalty", matrices.short, penalties=(0.0,))
 
 # The order is the order of calling: a varied handful first, then roughly small to large.
 LASSO = (
     TINY,
-    Recipe("orthonormal", matrices.orthonormal, columns=(4, 5), trap=screening.sparse),
+    Recipe("orthonormal", matrices.orthonormal, trap=screening.sparse),
     Recipe("orthogonal", matrices.orthogonal, penalties=(0.1,), trap=screening.dense),
-    Recipe("unit", matrices.unit, columns=(3, 4), penalties=(0.1,), trap=screening.dense),
-    Recipe("independent", columns=(4, 5), trap=screening.sparse),
+    Recipe("unit", matrices.unit, penalties=(0.1,), trap=screening.dense),
+    Recipe("independent", trap=screening.sparse),
     replace(CORRELATED, trap=screening.dense),
-    Recipe("equicorrelated", matrices.equicorrelated, columns=(4, 5), penalties=(0.08,), sign=1),
-    Recipe("weak", columns=(3, 4), penalties=(0.004,)),
+    Recipe("equicorrelated", matrices.equicorrelated, columns=(4, 4), penalties=(0.08,), sign=1),
+    Recipe("weak", columns=(2, 3), penalties=(0.004,)),
     SQUARE,
-    Recipe("on-threshold", matrices.orthonormal, on_entry=0.0),
-    Recipe("faint", matrices.orthonormal, on_entry=1e-3, trap=screening.faint),
+    Recipe("on-threshold", matrices.orthonormal, columns=(2, 2), on_entry=0.0),
+    Recipe("faint", matrices.orthonormal, columns=(2, 2), on_entry=1e-3, trap=screening.faint),
     _trap("hidden", screening.hidden, 0.15),
     _trap("late", screening.late, 0.08),
     _trap("changes-sign", screening.changes_sign, 0.03),
@@ -82,36 +82,32 @@ LASSO = (
     ),
     # The first sweeps give whole numbers: all negative, or each a multiple of the last. Mutation
     # testing found stopping tests that are wrong only then, which is too rare to draw.
-    Recipe("whole-steps", given=([[1, 1], [0, 1]], [-5, -4], 2)),
-    Recipe("whole-steps", given=([[-1, 0, -2], [0, 1, -1], [1, -1, 1]], [-5, -5, 2], 6)),
-    Recipe("short", matrices.very_short, columns=(3, 4)),
+    Recipe("whole-steps", given=([[1, 1], [0, 1]], [-7, -4], 2)),
+    Recipe("whole-steps", given=([[-1, -2, -1], [-1, 0, 0], [0, -2, 0]], [5, -1, -1], 6)),
+    Recipe("short", matrices.very_short, columns=(2, 2)),
     Recipe("duplicated", matrices.duplicated, trap=screening.shared),
-    Recipe("averaged", matrices.averaged, columns=(3, 4)),
+    Recipe("averaged", matrices.averaged),
     replace(WIDE, trap=screening.past_the_rows),
-    Recipe("sweep", matrices.correlated, columns=(3, 4), penalties=SWEEP, exact=True),
-    Recipe("big", matrices.long, (110, 130), (12, 13), (0.02,), trap=screening.dense),
+    Recipe("sweep", matrices.correlated, penalties=SWEEP, exact=True),
+    Recipe("big", matrices.long, (110, 130), (11, 11), (0.02,), trap=screening.dense),
     NO_PENALTY,
-    Recipe("large-penalty", columns=(4, 5), penalties=(50.0, 1.1, 0.9), exact=True),
+    Recipe("large-penalty", penalties=(1.1, 0.9), exact=True),
 )
 
 
-ONE_ALPHA = (
-    *("on-threshold", "faint", "late", "leaves", "rising", "falling", "slow"),
-    *("sum-stalls", "norm-stalls", "short", "averaged", "big", "whole-steps"),
+WARM_STARTED = (
+    *("tiny", "orthonormal", "independent", "correlated"),
+    *("hidden", "changes-sign", "duplicated", "no-penalty"),
 )
 
 
 def _as_path(recipe: Recipe) -> Recipe:
-    """Add a second alpha, to exercise warm starts. For some it would only cost time."""
-    least, most = recipe.columns
-    if len(recipe.penalties) > 1 or recipe.family in ONE_ALPHA:
+    """Some get a second alpha, and 3 columns, because a square answer would hide a transpose."""
+    if recipe.family not in WARM_STARTED:
         return recipe
     [penalty] = recipe.penalties
-    return replace(
-        recipe,
-        columns=(max(least, 3), most),  # a square answer would hide a transpose
-        penalties=(penalty, 0.6 * penalty) if penalty else (0.3, 0.0),
-    )
+    penalties = (penalty, 0.6 * penalty) if penalty else (0.3, 0.0)
+    return replace(recipe, columns=(3, 3), penalties=penalties)
 
 
 RIDGE = (

@@ -116,6 +116,20 @@ def unfinished(case: Case) -> bool:
     return bool((np.abs(third - second) * case.problem.weights).max() > MARGIN)
 
 
+def meets_corner(case: Case) -> bool:
+    """Whether descent thresholds exactly 0 or exactly the threshold, as whole numbers can.
+    That has a claim of its own, so that a slip there stays small."""
+    p = case.X.shape[1]
+    for row, alpha in enumerate(case.alphas):
+        iterates = np.vstack([np.zeros(p), slopes(case, history(case, row))])
+        for j in range(p):
+            met = np.hstack([iterates[1:, :j], iterates[:-1, j:]])
+            pulls = np.abs(case.problem.pulls(met)[:, j])
+            if np.isclose(pulls, 0).any() or np.isclose(pulls, alpha / 2).any():
+                return True
+    return False
+
+
 def awkward_column(case: Case) -> bool:
     """A column that matters holds a 0 and sums to 0, which fools careless tests for all zeros."""
     X = case.X if case.role != "update" else case.X[:, [case.j]]
