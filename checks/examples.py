@@ -12,8 +12,8 @@ from lassocheck.checks.sitting import Sitting
 from lassocheck.checks.trial import Trial
 from lassocheck.reference.objectives import Array
 
-BY_HAND = 6  # entries of X that a student will work through; Hypothesis shrinks anything bigger
-SHRINK_CALLS = 60
+BY_HAND = 9  # entries of X that a student will work through; Hypothesis shrinks anything bigger
+SHRINK_CALLS = 40
 SEARCH_SECONDS = 1.0  # of the student's code, for all of one function's examples
 AT_A_TIME = 4
 

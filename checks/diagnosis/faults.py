@@ -69,7 +69,11 @@ def crash(sitting: Sitting) -> Cause | None:
         if not all(troubled) and troubled == [holds(t) for t in trials]:
             when = f"Whenever {situation}"
     widths = {t.case.X.shape[1] for t in trials if not t.trouble}
-    if not sitting.fatal and len(widths) == 1 and sum(troubled) > len(trials) / 2:
+    if (
+        not sitting.fatal
+        and len(widths) == 1
+        and troubled == [t.case.X.shape[1] not in widths for t in trials]
+    ):
         when = f"Unless X has {widths.pop()} columns"
     if fault is None:
         hint = "What shape does the contract ask for?"
