@@ -24,7 +24,7 @@ RIGHT, WRONG = (
     for group in (panel(), mistakes())
 )
 # Of 36 public solvers, 19 ran a fixed number of sweeps, which takes several times as long as
-# stopping at a tolerance. So half of the right ones here do.
+# stopping at a tolerance. So by default half of the right ones here do.
 FIXED = [one for one in RIGHT if ("< 1e-8", "< 0") in one.edits]
 STOPPING = [one for one in RIGHT if one not in FIXED]
 IMPORTS = "import matplotlib.pyplot as plt\nimport pandas as pd\n"
@@ -35,10 +35,10 @@ plt.xlabel("alpha")
 plt.show()"""
 
 
-def draw(size: int, share_wrong: float = 0.25) -> list[Variant]:
+def draw(size: int, share_wrong: float = 0.25, share_fixed: float = 0.5) -> list[Variant]:
     """Each solver as often as any other of its kind, and the same ones on every run."""
     rng, wrong = random.Random(0), round(size * share_wrong)
-    fixed = (size - wrong) // 2
+    fixed = round((size - wrong) * share_fixed)
     drawn = [
         solver
         for group, count in ((FIXED, fixed), (STOPPING, size - wrong - fixed), (WRONG, wrong))

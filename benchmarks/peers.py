@@ -40,8 +40,8 @@ compare.test("{name}", {name})
 Outcome = tuple[float, list[bool]]  # the seconds, and whether each student got full marks
 
 
-def side_by_side(bench: Bench) -> Iterator[Row]:
-    solvers = classroom.draw(bench.students)
+def side_by_side(bench: Bench, share_fixed: float) -> Iterator[Row]:
+    solvers = classroom.draw(bench.students, share_fixed=share_fixed)
     right = [solver in classroom.RIGHT for solver in solvers]
     rehearsed = {name: rehearse(one.source) for name, one in {s.name: s for s in solvers}.items()}
     hanging = [name for name, rehearsal in rehearsed.items() if rehearsal.outcome == "hangs"]

@@ -3,6 +3,7 @@
 import os
 import platform
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,7 +18,8 @@ from threadpoolctl import threadpool_limits
 from lassocheck.grader.workers import cores
 
 BENCHMARKS = {
-    "peers": peers.side_by_side,
+    "peers": partial(peers.side_by_side, share_fixed=0),
+    "peers-fixed-sweeps": partial(peers.side_by_side, share_fixed=0.5),
     "overhead": grading.overhead,
     "workers": grading.workers,
     "scale": grading.scale,
