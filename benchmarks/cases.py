@@ -16,7 +16,7 @@ import numpy as np
 from lassocheck.checks.assignment_file import read_assignment
 from lassocheck.checks.bank import bank_for
 from lassocheck.checks.case import STEPS, Case
-from lassocheck.checks.claims.robustness import accuracy
+from lassocheck.checks.claims.edges import accuracy
 from lassocheck.checks.exam import Exam
 from lassocheck.checks.paper import Paper, flatten
 from lassocheck.checks.tolerances import MARGIN

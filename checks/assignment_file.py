@@ -1,6 +1,7 @@
 """Read an assignment file. A mistake in it gets a message that names the key and the fix."""
 
 import difflib
+import keyword
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -10,21 +11,27 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import msgspec
 
 from lassocheck.checks.assignment import Assignment, Convention, Function, Role
-from lassocheck.checks.case import ROLES
+from lassocheck.checks.case import ROLES, SOLVERS
 from lassocheck.checks.claims import CLAIMS, CORE
 from lassocheck.checks.contract import WORDS
 from lassocheck.checks.errors import Refusal
 
 PRESETS = Path(__file__).with_name("presets")
 FILE_NAME = "assignment.toml"
-# Of each group, a function must be given at least one.
-REQUIRED: dict[Role, tuple[tuple[str, ...], ...]] = {
-    "threshold": (("a",), ("t",)),
-    "update": (("X", "X.T", "column"), ("y", "residual"), ("alpha",)),
-    "lasso": (("X", "X.T"), ("y",), ("alpha",)),
-    "path": (("X", "X.T"), ("y",), ("alphas",)),
-    "ridge": (("X", "X.T"), ("y",), ("alpha",)),
+# What a function must be given to have an answer. For an update, any one of three sets will do.
+ENOUGH: dict[Role, tuple[tuple[str, ...], ...]] = {
+    "threshold": (("a", "t"),),
+    "update": (
+        ("X", "y", "beta", "j", "alpha"),
+        ("residual", "column", "alpha"),
+        ("residual", "X", "j", "alpha"),
+    ),
+    "lasso": (("X", "y", "alpha"),),
+    "path": (("X", "y", "alphas"),),
+    "ridge": (("X", "y", "alpha"),),
 }
+# With no claims listed: the notes' claims, and these, which the convention itself states.
+IMPLIED = ("output-shape", "path-order")
 
 
 def presets() -> list[str]:
@@ -81,7 +88,7 @@ def default_function(role: Role, convention: Convention, *, edges: bool) -> dict
         for id, weight in weights.items()
         if role in CLAIMS[id].roles
         and CLAIMS[id].allows(convention)
-        and (edges or CLAIMS[id].kind == "theorem")
+        and (edges or CLAIMS[id].kind == "theorem" or id in IMPLIED)
     }
     return table
 
@@ -152,17 +159,26 @@ def _complaints(assignment: Assignment) -> Iterator[str]:
             yield f"functions.{role}.{complaint}"
 
 
+def _is_no_name(text: str) -> bool:
+    return keyword.iskeyword(text) or not text.isidentifier()
+
+
 def _function_complaints(role: Role, function: Function, convention: Convention) -> Iterator[str]:
-    if not function.name.isidentifier():
+    if _is_no_name(function.name):
         yield f"name cannot be {function.name!r}. Give a function's name, or add an adapter."
     for word in function.arguments:
         if isinstance(word, str) and word not in WORDS[role]:
             yield f"arguments cannot hold {word!r}. {_choose(word, WORDS[role])}"
-    given = {*function.arguments, *function.keywords.values()}
-    whole_data = role == "update" and "residual" not in given
-    for group in REQUIRED[role] + ((("beta",), ("j",)) if whole_data else ()):
-        if given.isdisjoint(group):
-            yield f"arguments must include {' or '.join(group)}."
+    for key in filter(_is_no_name, function.keywords):
+        yield f"keywords cannot hold {key!r}, which is not a Python name."
+    given = {"X" if w == "X.T" else w for w in (*function.arguments, *function.keywords.values())}
+    lacking = min(
+        ([word for word in words if word not in given] for words in ENOUGH[role]), key=len
+    )
+    if role == "update" and convention.intercept == "column" and "j" not in given:
+        lacking.append("j")  # or it cannot tell which coefficient has no penalty
+    if lacking:
+        yield f"arguments must include {' and '.join(lacking)}."
     suited = [id for id, claim in CLAIMS.items() if role in claim.roles]
     for id in function.claims:
         if id not in suited:
@@ -171,3 +187,5 @@ def _function_complaints(role: Role, function: Function, convention: Convention)
             yield f"claims.{id} tests what this [convention] rules out. Remove it."
     if not function.claims.get(CORE[role].id):
         yield f"claims must give a weight to {CORE[role].id}, which decides whether it is right."
+    if role in SOLVERS and convention.intercept != "none" and "intercept" not in function.claims:
+        yield "claims must list intercept, or any intercept would pass. Add `intercept = 4`, say."

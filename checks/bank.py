@@ -77,7 +77,7 @@ class Bank:
     def decode(cls, data: bytes) -> Self:
         stored = msgspec.json.decode(gzip.decompress(data), type=StoredBank)
         cases, examples = (
-            {role: [one.case(role, stored.design) for one in all] for role, all in group.items()}
+            {role: [one.case(role, stored.design) for one in each] for role, each in group.items()}
             for group in (stored.cases, stored.examples)
         )
         return cls(stored.design, cases, examples)

@@ -177,6 +177,9 @@ class Case:
             start=None if self.start is None else self.start * factor,
         )
 
+    def at_unit_scale(self) -> Self:
+        return self.scaled(1 / self.magnitude)
+
     # Several claims ask for these. Made once, they cost the student one call.
 
     @cached_property

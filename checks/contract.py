@@ -8,6 +8,7 @@ import numpy as np
 
 from lassocheck.checks.assignment import Argument, Assignment, Function, Objective, Role
 from lassocheck.checks.case import SOLVERS, STEPS, Case
+from lassocheck.checks.running.calling import MAX_ITEMS
 from lassocheck.checks.running.protocol import Call, Job, Reply
 from lassocheck.checks.tolerances import DIVERGED
 from lassocheck.checks.trial import Trial
@@ -29,7 +30,12 @@ DIVISORS: dict[Objective, tuple[int, int]] = {
     "rss/n": (1, 1),
     "rss/2n": (2, 1),
 }
-FORMULAS = {"rss": "RSS", "rss/2": "RSS/2", "rss/n": "RSS/n", "rss/2n": "RSS/(2n)"}
+FORMULAS: dict[Objective, str] = {
+    "rss": "‖y − Xβ‖²",
+    "rss/2": "‖y − Xβ‖²/2",
+    "rss/n": "‖y − Xβ‖²/n",
+    "rss/2n": "‖y − Xβ‖²/(2n)",
+}
 
 
 class Misread(Exception):
@@ -109,17 +115,18 @@ class Contract:
     def read(self, case: Case, reply: Reply) -> Trial:
         trial = Trial(case, reply, self.assignment.tolerances, case.truth)
         if reply.fault:
-            subject = "it raises" if reply.fault.kind == "raised" else "it"
-            trial.trouble = f"{subject} {reply.fault.message}".replace("it its", "its")
+            subject = {"raised": "it raises ", "missing": ""}.get(reply.fault.kind, "it ")
+            trial.trouble = subject + reply.fault.message
             return trial
         try:
             self._fill(trial)
         except Misread as error:
             trial.trouble = str(error)
             return trial
-        sizes = np.abs(trial.betas) * case.problem.weights
-        finite = trial.intercepts is None or np.isfinite(trial.intercepts).all()
-        if not (finite and sizes.max() < DIVERGED):
+        bounded = (np.abs(trial.betas) < DIVERGED / case.problem.weights).all()
+        if trial.intercepts is not None:
+            bounded &= (np.abs(trial.intercepts) < DIVERGED * case.problem.scale).all()
+        if not bounded:
             trial.diverged = True
             trial.trouble = "the answer holds NaN, infinity or enormous numbers"
         if reply.changed:
@@ -219,4 +226,6 @@ def _coerce(array: Array, shape: tuple[int, ...], complaint: str) -> Array:
         return squeezed.reshape(shape)
     if list(squeezed.shape) == axes[::-1]:
         return squeezed.T.reshape(shape)
+    if shape and array.shape[1:] == shape and len(array) <= MAX_ITEMS:
+        return np.asarray(array[0])  # a tuple whose other items happen to have the same shape
     raise Misread(complaint)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from lassocheck.checks.assignment import Assignment
 from lassocheck.checks.bank import Bank
 from lassocheck.checks.contract import readings
-from lassocheck.checks.diagnosis import source
+from lassocheck.checks.diagnosis import Cause, source
 from lassocheck.checks.marking import Marked, mark
 from lassocheck.checks.paper import Paper
 from lassocheck.checks.program import Definition, Note
@@ -15,6 +15,7 @@ from lassocheck.checks.review import LoadFaults, doubts
 from lassocheck.checks.running.protocol import OutOfTime, Runner
 from lassocheck.checks.scoring import score
 from lassocheck.checks.sitting import Invigilator
+from lassocheck.checks.verdicts import path_plot, unscored_part
 
 
 class Exam:
@@ -50,9 +51,9 @@ class Exam:
             load_faults = runner.load_faults
         review = tuple(dict.fromkeys(doubts(marked, load_faults, definitions, self.assignment)))
         try:
-            unscored = [one.part(explain=explain) for one in marked]
+            unscored = [unscored_part(one, explain=explain) for one in marked]
         except OutOfTime:  # the marks stand without examples
-            unscored = [one.part(explain=False) for one in marked]
+            unscored = [unscored_part(one, explain=False) for one in marked]
         parts = score(unscored, self.assignment)
         cost = dict.fromkeys(self.papers, 0.0)
         for one, part in zip(marked, parts, strict=True):
@@ -63,7 +64,7 @@ class Exam:
             diagnoses=tuple(_diagnoses(worst_first)),
             notes=tuple(_load_notes(load_faults, marked, definitions)),
             review=review,
-            plot=next(filter(None, (one.plot() for one in worst_first if one.missed)), None),
+            plot=next(filter(None, (path_plot(one) for one in worst_first if one.missed)), None),
         )
 
 
@@ -73,22 +74,23 @@ def _root(marked: Marked) -> Marked:
 
 def _diagnoses(marked: list[Marked]) -> Iterator[Diagnosis]:
     """Each root cause once: in the function where it starts, and not in those that call it."""
-    told = set()
+    makers: dict[tuple[str, str], list[tuple[str, Cause]]] = {}
     for one in marked:
         for cause in one.causes:
-            inherited = (cause.claim or one.paper.core) in one.inherited
-            key = (cause.id, cause.message, one.paper.contract.role == "ridge")
-            if not inherited and key not in told:
-                told.add(key)
-                yield Diagnosis(
-                    cause.id,
-                    one.name,
-                    cause.title,
-                    cause.message,
-                    cause.hint,
-                    cause.traceback,
-                    cause.claim.id if cause.claim else "",
-                )
+            if not _is_inherited(one, cause):
+                makers.setdefault((cause.id, cause.message), []).append((one.name, cause))
+    for (name, cause), *others in makers.values():
+        also = f" The same goes for {', '.join(name for name, _ in others)}." * bool(others)
+        claim = cause.claim.id if cause.claim else ""
+        yield Diagnosis(
+            cause.id, name, cause.title, cause.message + also, cause.hint, cause.traceback, claim
+        )
+
+
+def _is_inherited(marked: Marked, cause: Cause) -> bool:
+    if not marked.callee or (cause.claim or marked.paper.core) not in marked.inherited:
+        return False
+    return not cause.steps_are_right or any(its.id == cause.id for its in marked.callee.causes)
 
 
 def _load_notes(

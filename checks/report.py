@@ -41,8 +41,8 @@ class Part(Struct, frozen=True):
     role: Role
     function: str
     verdicts: tuple[Verdict, ...]
-    # right: solves the problem, though it may miss a small line. slip: exactly solves a
-    # neighbouring problem. wrong: anything else that tries. void: earns nothing.
+    # right: solves the problem, though it may miss a small line. slip: solves a neighbouring
+    # problem, or is rarely wrong. wrong: anything else that tries. void: earns nothing.
     standing: Literal["right", "slip", "wrong", "void"]
     inherits: str = ""  # the faulty graded function that it calls
     score: float = 0.0

@@ -67,8 +67,10 @@ class Sitting:
         self.paper, self.invigilator, self.last_chance = paper, invigilator, last_chance
         self.trials: dict[Case, Trial] = {}
         self.fatal: Fault | None = None
+        self.cut_short = False  # it timed out on the core claim
         self.seconds_since_sat = 0.0
         self.outcomes: dict[Claim, Outcome] = {}
+        self._retried: dict[Claim, Outcome] = {}
         self._findings: dict[tuple[Claim, tuple[Case, ...]], Finding] = {}
 
     @property
@@ -100,9 +102,11 @@ class Sitting:
             self.ask(flatten(questions[core]))
         right = self.judge(core, questions[core]).passed
         claims = [claim for claim in questions if claim.kind != "edge" or right]
+        self.cut_short = self.timed_out
         if not (self.fatal or diverged):
             self._ask_claims([claim for claim in claims if not settled or self._is_open(claim)])
         self.outcomes = {claim: self.judge(claim, questions[claim]) for claim in claims}
+        self.outcomes |= self._retried
 
     def _is_open(self, claim: Claim) -> bool:
         outcome = self.judge(claim, self.paper.questions[claim])
@@ -112,9 +116,17 @@ class Sitting:
         """A hang on an edge case settles the claims that needed it, and the rest go on."""
         questions = self.paper.questions
         while stopped := self.ask(flatten(*(questions[claim] for claim in claims))):
+            needing = [claim for claim in claims if stopped in flatten(questions[claim])]
+            claims = [claim for claim in claims if claim not in needing]
             if self.timed_out and not self.last_chance:
-                return
-            claims = [claim for claim in claims if stopped not in flatten(questions[claim])]
+                self._retry(needing)
+
+    def _retry(self, claims: list[Claim]) -> None:
+        """Only these claims, as the others were fairly judged at the large scale."""
+        retry = Sitting(self.paper.retry, self.invigilator, last_chance=True)
+        retry._ask_claims(claims)
+        self._retried |= {c: retry.judge(c, retry.paper.questions[c]) for c in claims}
+        self.trials |= retry.trials
 
     def ask(self, cases: list[Case]) -> Case | None:
         """Call the function on those not yet answered. Returns the case that stopped it, if any."""
@@ -152,7 +164,7 @@ def sit(paper: Paper, invigilator: Invigilator, *, needs_retry: bool, suspect: b
     if iterative and not needs_retry:
         sitting = Sitting(paper, invigilator, last_chance=False)
         sitting.sit(suspect=suspect)
-        if not sitting.timed_out:
+        if not sitting.cut_short:
             return sitting
     sitting = Sitting(paper.retry if iterative else paper, invigilator, last_chance=True)
     sitting.sit(suspect=suspect)

@@ -29,6 +29,9 @@ RETRY_SCALE = 1 / 1024
 # in this many sweeps, so 100 sweeps in any order are plenty.
 SCREEN_ERROR = 1e-6
 SCREEN_SWEEPS = 50
+# The least eigenvalue of the columns' correlations. Above it, a sweep in any order cuts the error
+# by a tenth or more, whichever coefficients are active.
+SCREEN_EIGENVALUE = 0.09
 # No stopping rule explains a difference this large (as a share of the problem's scale). So a
 # coefficient must be 0, or must not be, only when it is this far from its threshold.
 MARGIN = 1e-2

@@ -33,11 +33,13 @@ def suits(variant: Variant, assignment: Assignment) -> bool:
     possible = {
         "always": True,
         "plain": is_plain(assignment),
-        "intercept": convention.intercept != "none",
+        "intercept": convention.intercept != "none" and convention.columns != "standardised",
         "standardise": convention.standardise,
     }
+    # The finer mistakes need not show in a caller, so they count only where their own role does.
+    affected = AFFECTS[variant.function][: 1 if variant.when == "plain" else None]
     return possible[variant.when] and any(
-        role in AFFECTS[variant.function] and (not variant.line or variant.line in function.claims)
+        role in affected and (not variant.line or variant.line in function.claims)
         for role, function in assignment.functions.items()
     )
 

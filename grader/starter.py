@@ -6,10 +6,10 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lassocheck.checks.assignment import Assignment, Role
+from lassocheck.checks.assignment_file import read_assignment
 from lassocheck.checks.case import SOLVERS
 from lassocheck.checks.claims import CLAIMS
 from lassocheck.checks.contract import FORMULAS, Contract, variable
-from lassocheck.grader.specimens import DEFAULT
 from lassocheck.student_template.lesson import notebook
 
 TASKS: dict[Role, str] = {
@@ -42,10 +42,11 @@ ARGUMENTS = {
 def starter(assignment: Assignment) -> NotebookNode:
     """The full lesson if it describes this assignment truly, or else the contracts alone."""
     decisive = ("convention", "functions", "tolerances", "limits")
-    if all(getattr(assignment, part) == getattr(DEFAULT, part) for part in decisive):
+    default = read_assignment("default")
+    if all(getattr(assignment, part) == getattr(default, part) for part in decisive):
         return notebook(solved=False)
     rules = (
-        f"# {assignment.title}\n\nRSS is the sum of squared residuals, and n the number of rows. "
+        f"# {assignment.title}\n\nX has n rows and p columns. "
         "Where the minimiser is not unique, any minimiser passes. Only the code that your "
         f"functions need is run, with {assignment.limits.case_seconds:g} s for each small problem. "
         "They may not hand their work to a library's solver."
@@ -78,6 +79,11 @@ def _statement(contract: Contract) -> Iterator[str]:
         yield "Standardise the columns before fitting, and return coefficients for the originals."
     if contract.role == "path":
         yield f"Return one {convention.path_shape[:-1]} for each penalty, in the order given."
+    if function.extra_returns:
+        yield "Return a tuple that starts with that. Its other items are not graded."
+    yield from (
+        f"`{key}` is passed by name, as {value}." for key, value in function.keywords.items()
+    )
     yield "\nIt is checked for:\n"
     for id in function.claims:
         figure = f" That is {contract.assignment.tolerances.accuracy:g}." * (id == "accuracy")
@@ -95,5 +101,6 @@ def _stub(contract: Contract) -> str:
         for name, word in zip(names, function.arguments, strict=True)
         if name.startswith("setting_")
     )
+    names = [name + "_" * (name in function.keywords) for name in names]
     signature = ", ".join([*names, *function.keywords])
     return f"def {function.name}({signature}):\n{constants}    raise NotImplementedError"

@@ -32,10 +32,6 @@ def lasso_objective(X: Array, y: Array, beta: Array, alpha: float) -> float:
     return rss(X, y, beta) + alpha * float(np.abs(beta).sum())
 
 
-def ridge_objective(X: Array, y: Array, beta: Array, alpha: float) -> float:
-    return rss(X, y, beta) + alpha * float(beta @ beta)
-
-
 def alpha_max(X: Array, y: Array) -> float:
     """The least penalty at which the lasso solution is 0."""
     return 2 * float(np.abs(X.T @ y).max())

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from commands import grades, lassocheck
-from solvers import CATALOGUE, causes, exam_for, missed, namespace_of, report_on
+from solvers import CATALOGUE, SOLUTION, causes, exam_for, missed, namespace_of, report_on
 
 from lassocheck.checks.assignment_file import parse, read_assignment
 from lassocheck.checks.errors import Refusal
@@ -153,6 +153,32 @@ def test_a_version_problem_is_held_for_review_with_its_cause(tmp_path, old, new,
     assert cause in row["notes"]
 
 
+def test_a_loop_that_only_a_column_y_can_end_is_read_that_way():
+    source = """
+import numpy as np
+def lasso_cd(X, y, alpha):
+    while y.ndim == 1:
+        pass
+    return plain(X, y.ravel(), alpha)
+"""
+    table = {"convention": {"y_shape": "either"}, "functions": {"lasso": {}}}
+    exam = exam_for(parse(table | {"limits": {"case_seconds": 0.6}}))
+    assert missed(report_on(SOLUTION.replace("lasso_cd", "plain") + source, exam)) == set()
+
+
+@pytest.mark.parametrize(
+    ("shortcut", "claim"), [("not beta.any()", "large-penalty"), ("alpha == 0", "no-penalty")]
+)
+def test_the_intercept_is_judged_at_both_ends_of_the_path(shortcut, claim):
+    source = f"""
+def lasso_cd(X, y, alpha):
+    beta = plain(X - X.mean(axis=0), y - y.mean(), alpha)
+    return beta, 0.0 if {shortcut} else np.mean(y - X @ beta)
+"""
+    exam = exam_for(parse({"convention": {"intercept": "separate"}, "functions": {"lasso": {}}}))
+    assert missed(report_on(SOLUTION.replace("lasso_cd", "plain") + source, exam)) == {claim}
+
+
 def test_an_adapter_covers_a_class(tmp_path):
     (tmp_path / "assignment.toml").write_text(
         'adapter = """\ndef lasso_cd(X, y, alpha):\n    return Model(alpha).fit(X, y).w\n"""\n'
@@ -196,6 +222,12 @@ def test_an_adapter_covers_a_class(tmp_path):
         ("[functions.lasso.claims]\noptimal = 1\nuniqe-fit = 1", "Did you mean unique-fit?"),
         ("[functions.lasso.claims]\nscale = 1", "must give a weight to optimal"),
         ("[functions.lasso.claims]\noptimal = 1\nintercept = 1", "claims.intercept tests what"),
+        (
+            "[convention]\nintercept = 'last'\n[functions.lasso.claims]\noptimal = 1",
+            "list intercept",
+        ),
+        ("[functions.update]\narguments = ['X', 'residual', 'alpha']", "arguments must include"),
+        ("[functions.lasso]\nkeywords = {lambda = 'alpha'}", "keywords cannot hold 'lambda'"),
         ("[tolerances]\nrelative = 0", "tolerances.relative cannot be 0"),
         ("adapter = 'adapter.py'", "adapter holds the code itself"),
         ("adapter = 'def f(:'", "adapter must be Python source"),

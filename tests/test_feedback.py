@@ -14,8 +14,8 @@ from lassocheck.checks.rendering import main_example
     ("name", "words"),
     [
         ("Update thresholds at alpha", "2·alpha in place of alpha"),
-        ("Update thresholds at alpha", "really uses is RSS/2."),
-        ("Update uses RSS/(2n)", "really uses is RSS/(2n)."),
+        ("Update thresholds at alpha", "minimises ‖y − Xβ‖²/2 plus"),
+        ("Update uses RSS/(2n)", "minimises ‖y − Xβ‖²/(2n) plus"),
         ("Solves RSS/n", "n·alpha"),
         ("Penalty 5% too large", "1.05·alpha"),
         ("Threshold halved", "0.5·t in place of t"),
@@ -44,6 +44,13 @@ def test_the_rarest_wrong_mutants_of_the_stopping_test_are_caught(operator):
 def test_separate_mistakes_are_each_named_with_the_costlier_first():
     source = edited(("alpha * np.eye", "2 * alpha * np.eye"), ("beta.copy()", "beta"))
     assert causes(report_on(source)) == [("lasso_cd", "stops-early"), ("ridge", "scaling")]
+
+
+def test_the_same_slip_made_twice_is_told_once_and_names_both_places():
+    source = edited(("alpha * np.eye", "2 * alpha * np.eye"), ("alpha / 2) /", "alpha) /"))
+    [diagnosis] = report_on(source).diagnoses
+    assert diagnosis.function == "coordinate_update"
+    assert diagnosis.message.endswith("The same goes for ridge.")
 
 
 def test_an_answer_that_fits_no_pattern_gets_no_diagnosis():

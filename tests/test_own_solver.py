@@ -96,7 +96,7 @@ def test_a_library_gets_the_same_tests_with_a_live_search(pytester, run):
 def test_an_estimators_example_runs_as_pasted(pytester, run):
     options = ("--lasso-objective", "rss", "-k", "optimal")
     output = run("--lasso-solver", "sklearn.linear_model:Lasso", *options).stdout.str()
-    assert "really uses is RSS/(2n)" in output
+    assert "2·n·alpha" in output
     pasted = output.partition("# Paste and run:")[2].partition("# yours")[0]
     assert "array(" in subprocess.check_output([sys.executable, "-c", pasted], text=True)
 

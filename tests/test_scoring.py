@@ -2,8 +2,19 @@
 
 import pytest
 from msgspec.structs import replace
-from solvers import SOLUTION, catalogued, causes, default_exam, edited, missed, report_on, scores
+from solvers import (
+    SOLUTION,
+    catalogued,
+    causes,
+    default_exam,
+    edited,
+    exam_for,
+    missed,
+    report_on,
+    scores,
+)
 
+from lassocheck.checks.assignment import Limits
 from lassocheck.checks.scoring import score
 
 
@@ -70,3 +81,38 @@ def test_a_tiny_weight_still_keeps_wrong_code_from_full_marks():
 def test_scoring_twice_changes_nothing():
     parts = catalogued("Hard threshold").parts
     assert score(parts, default_exam().assignment) == parts
+
+
+@pytest.mark.parametrize("extra", ["7", "[1.0, 2.0, 3.0]", "y - X @ beta"])
+def test_a_tuple_that_starts_with_the_answer_costs_only_the_shape_line(extra):
+    source = edited(
+        ("    return beta\n", f"    return beta, {extra}\n"), ("alpha) for", "alpha)[0] for")
+    )
+    assert missed(report_on(source)) == {"output-shape"}
+
+
+def test_a_hang_on_one_edge_case_costs_no_more_than_a_wrong_answer_there():
+    assignment = replace(default_exam().assignment, limits=Limits(case_seconds=0.6))
+    slips = ("if squared_length == 0:", "if False:"), ("< 1e-8", "< 1e-2")
+    endless = edited(*slips, ("for _ in range(10_000):", "while True:"))
+    capped = edited(*slips, ("10_000", "100"))
+    assert scores(report_on(endless, exam_for(assignment))) == scores(report_on(capped))
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        ("np.sign(a)", "a / abs(a)"),
+        ("    partial_residual =", "    beta[j] = 0\n    partial_residual ="),
+    ],
+)
+def test_a_small_second_mistake_excuses_nothing(second):
+    alone = catalogued("Old weights alias the new")
+    both = report_on(edited(("beta.copy()", "beta"), second))
+    assert both.earned < alone.earned
+    assert causes(both)[0] == ("lasso_cd", "stops-early")
+
+
+def test_a_rare_failure_is_a_slip():
+    report = catalogued("Takes a column that sums to 0 for all zeros")
+    assert scores(report)["coordinate_update"] == 9

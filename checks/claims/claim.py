@@ -129,6 +129,24 @@ def solves(trial: Trial) -> Finding:
     return truth if stationary.failed else stationary
 
 
+def has_best_intercept(trial: Trial) -> Finding:
+    returned = trial.intercepts
+    if returned is None:
+        return PASSED
+    best = trial.case.intercepts(trial.betas)
+    n = len(trial.case.y)
+    unit = trial.case.design.constant(n)
+    return within(
+        trial,
+        np.abs(returned - best) * np.sqrt(n) / trial.problem.scale,
+        trial.tolerance,
+        lambda i: (
+            f"the intercept is {returned[i] / unit:.7g}; "
+            f"for these slopes it should be {best[i] / unit:.7g}"
+        ),
+    )
+
+
 def beside(finding: Finding, other: Trial) -> Finding:
     """Show the matching call of another trial first."""
     return finding._replace(shown=tuple((other, row) for _, row in finding.shown) + finding.shown)

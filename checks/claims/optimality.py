@@ -9,6 +9,7 @@ from lassocheck.checks.claims.claim import (
     claim,
     equals,
     fail,
+    has_best_intercept,
     is_true,
     ordinary,
     solves,
@@ -147,16 +148,20 @@ def exact_zeros(trial: Trial) -> Findings:
     roles=[*STEPS, *SOLVERS],
     source="W5",
     applies=lambda case: case.family == "no-penalty",
+    variants=lambda case: [case, case.at([-1]).at_unit_scale()] if case.role in SOLVERS else [case],
     mistake=Mistake(
         "no-penalty", "Fails when the penalty is 0", "What in your code needs alpha to be positive?"
     ),
 )
-def no_penalty(trial: Trial) -> Findings:
+def no_penalty(trial: Trial, small: Trial | None = None) -> Findings:
     """No penalty gives least squares
 
     With full column rank, α = 0 gives least squares.
     """
     yield solves(trial)
+    yield has_best_intercept(trial)
+    if small:  # only here can a stand-in for 0, such as 1, be seen
+        yield equals(small, small.best_steps, "given the others, its best value is", MARGIN)
 
 
 @claim(
@@ -175,18 +180,6 @@ def intercept(trial: Trial) -> Findings:
 
     An unpenalised intercept is ȳ − x̄ᵀβ, so the residuals sum to 0.
     """
-    returned, best = trial.intercepts, trial.case.intercepts(trial.betas)
-    assert returned is not None
-    n = len(trial.case.y)
-    unit = trial.case.design.constant(n)
-    yield within(
-        trial,
-        np.abs(returned - best) * np.sqrt(n) / trial.problem.scale,
-        trial.tolerance,
-        lambda i: (
-            f"the intercept is {returned[i] / unit:.7g}; "
-            f"for these slopes it should be {best[i] / unit:.7g}"
-        ),
-    )
-    if trial.case.truth.any() and not trial.betas.any():
+    yield has_best_intercept(trial)
+    if not trial.betas.any():
         yield fail(trial, 0, "every slope is 0, so the intercept shows nothing")

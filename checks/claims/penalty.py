@@ -16,6 +16,7 @@ from lassocheck.checks.claims.claim import (
     claim,
     equals,
     fail,
+    has_best_intercept,
     within,
 )
 from lassocheck.checks.tolerances import MARGIN
@@ -106,6 +107,7 @@ def large_penalty(trial: Trial) -> Findings:
 
     Lasso is exactly 0 above α_max = 2‖Xᵀy‖∞ and not below it; ridge tends to 0.
     """
+    yield has_best_intercept(trial)
     case = trial.case
     vanishes = np.abs(case.truth * case.problem.weights).max(axis=1) < trial.tolerance
     for i in np.flatnonzero(~vanishes & ~trial.betas.any(axis=1)).tolist():

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lassocheck.checks.claims import Claim
+from lassocheck.checks.claims.edges import accuracy
+from lassocheck.checks.claims.manners import inputs_unchanged, output_shape
 from lassocheck.checks.diagnosis import (
     descent,
     faults,
@@ -32,17 +34,21 @@ def diagnose(sitting: Sitting, definition: Definition) -> list[Cause]:
 
 def _main_cause(sitting: Sitting, definition: Definition) -> Cause | None:
     """Exact explanations are tried first, and then those that only describe a pattern."""
+    trials = sitting.core_trials
     return (
         formulas.explain(sitting)
-        or symptoms.rounding(sitting.core_trials)
-        or symptoms.row_order(sitting)
-        or descent.stops_early(sitting.core_trials)
+        or symptoms.rounding(trials)
+        or _own(symptoms.row_order(sitting) or descent.stops_early(trials))
         or source.notebook_global(sitting, definition)
         or faults.state(sitting, sitting.paper.core)
         or faults.crash(sitting)
-        or preprocessing.explain(sitting)
+        or _own(preprocessing.explain(sitting))
         or patterns.explain(sitting)
     )
+
+
+def _own(cause: Cause | None) -> Cause | None:
+    return cause and replace(cause, steps_are_right=True)
 
 
 def _small_lines(sitting: Sitting) -> Iterator[Cause]:
@@ -50,22 +56,23 @@ def _small_lines(sitting: Sitting) -> Iterator[Cause]:
     covered = {id for claim in failed if claim.mistake for id in claim.mistake.covers}
     for claim, outcome in failed.items():
         # Until the answers are right, only what is wrong whatever they are can be told apart.
-        telling = sitting.right or claim.id in ("output-shape", "inputs-unchanged")
-        if telling and claim.mistake and claim.mistake.id not in covered:
-            trial = outcome.failures[0].shown[-1][0]
-            id, title, hint, _ = claim.mistake
-            message = f"{claim.statement} But in one case {outcome.failures[0].message}."
-            traceback = trial.reply.fault.traceback if trial.reply.fault else ""
-            cause = _exactly(sitting, claim) or Cause(id, title, message, hint, traceback=traceback)
-            yield replace(cause, claim=claim, earns="as-judged")
+        distinct = sitting.right or claim in (output_shape, inputs_unchanged)
+        if distinct and claim.mistake and claim.mistake.id not in covered:
+            failure = outcome.failures[0]
+            fault = failure.shown[-1][0].reply.fault
+            named = Cause.of(claim.mistake, f"For example, {failure.message}.")
+            cause = _exactly(sitting, claim) or named
+            traceback = fault.traceback if fault else ""
+            yield replace(cause, claim=claim, earns="as-judged", traceback=traceback)
 
 
 def _exactly(sitting: Sitting, claim: Claim) -> Cause | None:
     """What lies behind a small line, where it is not what the line's name suggests."""
     if claim.kind == "manners":
         return None
-    if claim.id == "accuracy":
+    if claim is accuracy:
         trials = [failure.shown[-1][0] for failure in sitting.outcomes[claim].failures]
-        if cause := symptoms.rounding(trials) or descent.stops_early(trials, nearly_right=True):
+        cause = symptoms.rounding([*sitting.core_trials, *trials]) or symptoms.snapping(trials)
+        if cause := cause or descent.stops_early(trials, nearly_right=True):
             return cause
     return faults.state(sitting, claim)

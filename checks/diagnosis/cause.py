@@ -1,9 +1,14 @@
 """What a diagnosis is before it is tied to a function."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from lassocheck.checks.claims import Claim
+from lassocheck.checks.claims.claim import Mistake
+
+# slip: exactly solves a neighbouring problem. attempt: a recognisable wrong method.
+# absent: there is no code of the student's own to pass verdicts on.
+Earns = Literal["slip", "attempt", "as-judged", "nothing", "absent"]
 
 
 @dataclass(frozen=True)
@@ -12,7 +17,11 @@ class Cause:
     title: str
     message: str
     hint: str  # a question that points the way without giving the code
-    # slip: exactly solves a neighbouring problem. attempt: a recognisable wrong method.
-    earns: Literal["slip", "attempt", "as-judged", "nothing"] = "as-judged"
+    earns: Earns = "as-judged"
     traceback: str = ""
     claim: Claim | None = None  # the small line that it explains, if it is not the core claim
+    steps_are_right: bool = False  # so it is this function's own, whatever that calls
+
+    @classmethod
+    def of(cls, mistake: Mistake, message: str, earns: Earns = "as-judged") -> Self:
+        return cls(mistake.id, mistake.title, message, mistake.hint, earns)

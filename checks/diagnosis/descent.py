@@ -40,7 +40,7 @@ class Textbook(NamedTuple):
         return np.vstack([first, sweeps])
 
 
-class Stop(NamedTuple):
+class Halt(NamedTuple):
     sweep: int
     change: Array  # what that sweep did
 
@@ -72,7 +72,7 @@ def _offsets(trial: Trial, row: int, iterates: Array) -> Array:
     return np.asarray((np.abs(slopes - trial.betas[row]) * trial.problem.weights).max(axis=1))
 
 
-def _stops(trials: Sequence[Trial], textbook: Textbook, nearly_right: bool) -> list[Stop]:
+def _stops(trials: Sequence[Trial], textbook: Textbook, nearly_right: bool) -> list[Halt]:
     """The sweep that each unfinished answer equals, or nothing unless they all equal one."""
     stops = []
     for trial in trials:
@@ -84,11 +84,11 @@ def _stops(trials: Sequence[Trial], textbook: Textbook, nearly_right: bool) -> l
             sweep = int(offsets[1:].argmin()) + 1
             if offsets[sweep] > MARGIN * unfinished[row]:
                 return []
-            stops.append(Stop(sweep, iterates[sweep] - iterates[sweep - 1]))
+            stops.append(Halt(sweep, iterates[sweep] - iterates[sweep - 1]))
     return stops
 
 
-def _rule(trials: Sequence[Trial], stops: list[Stop], textbook: Textbook) -> tuple[str, str] | None:
+def _rule(trials: Sequence[Trial], stops: list[Halt], textbook: Textbook) -> tuple[str, str] | None:
     """A message and a hint for the stopping rule, where the stops give it away."""
     count = stops[0].sweep
     if all(stop.sweep == count for stop in stops) and all(

@@ -82,7 +82,7 @@ class Evidence:
         return float(np.median(estimates[usable])) if usable.any() else np.nan
 
 
-def telling(trials: Sequence[Trial]) -> list[Trial]:
+def to_explain(trials: Sequence[Trial]) -> list[Trial]:
     """The answers to explain, if enough are usable and one of them is wrong.
 
     Cases are screened for the right problem only, so a solver of another may not have converged

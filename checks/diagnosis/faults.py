@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lassocheck.checks.claims import Claim
-from lassocheck.checks.claims.robustness import no_state
+from lassocheck.checks.claims.manners import KEEPS_STATE, WRONG_SHAPE
 from lassocheck.checks.diagnosis import source
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.program import Definition
@@ -34,7 +34,7 @@ def disqualified(sitting: Sitting, definition: Definition) -> Cause | None:
     if sitting.delegated:
         message = f"It calls `{sitting.delegated}` to get its answer."
         hint = "Comparing with a library elsewhere is fine. What would your own version do?"
-        return Cause("delegates", "Hands the work to a library", message, hint, "nothing")
+        return Cause("delegates", "Hands the work to a library", message, hint, "absent")
     if trials[0].reply.fault and trials[0].reply.fault.kind == "missing":
         return source.missing(sitting.paper.contract.function.name, definition)
     if sitting.right:
@@ -76,8 +76,7 @@ def crash(sitting: Sitting) -> Cause | None:
     ):
         when = f"Unless X has {widths.pop()} columns"
     if fault is None:
-        hint = "What shape does the contract ask for?"
-        return Cause("shape", "The answer has the wrong shape", f"{when}, {trial.trouble}.", hint)
+        return Cause.of(WRONG_SHAPE, f"{when}, {trial.trouble}.")
     id, title, hint = FAULTS.get(fault.kind, FAULTS["raised"])
     when = "On one case" if sitting.fatal else when
     return Cause(id, title, f"{when}, {trial.trouble}", hint, traceback=fault.traceback)
@@ -87,13 +86,12 @@ def state(sitting: Sitting, claim: Claim) -> Cause | None:
     """Whether the cases that it failed come right when each is the first call."""
     outcome = sitting.outcomes[claim]
     failing = [item for item, f in zip(outcome.items, outcome.findings, strict=True) if f.failed]
-    if sitting.fatal or not failing or no_state.mistake is None:
+    if sitting.fatal or not failing:
         return None
     for item in failing[:3]:
         sitting.invigilator.runner.restart()
         trials = sitting.invigilator.answer(sitting.paper, [trial.case for trial in item])
         if claim.judge(trials).failed:
             return None
-    id, title, hint, _ = no_state.mistake
     message = "It is right on its first call, and wrong after others. So an example may need two."
-    return Cause(id, title, message, hint, "slip")
+    return Cause.of(KEEPS_STATE, message, "slip")

@@ -90,7 +90,7 @@ def wrong_zeros(split: Split) -> Cause | None:
     zeros = [(trial, *at) for trial in split.wrong for at in np.argwhere(_unsettled(trial))]
     if split.role == "update":
         message = "For some columns it returns 0 where it should not. Otherwise it is right."
-    elif all(starmap(_was_rightly_zero, zeros)):
+    elif sum(starmap(_was_rightly_zero, zeros)) > len(zeros) / 2:
         title = "Coefficients never come back from zero"
         hint = "Can a coefficient that is 0 now be needed once the others have moved?"
         return Cause("stuck-at-zero", title, message, hint, "attempt")
@@ -99,11 +99,11 @@ def wrong_zeros(split: Split) -> Cause | None:
 
 
 def unit_columns_only(split: Split) -> Cause | None:
-    def telling(trial: Trial) -> bool:
+    def decisive(trial: Trial) -> bool:
         problem = trial.problem
         return problem.unit_columns and not (problem.orthogonal and split.role in SOLVERS)
 
-    if not split.right_whenever(telling) or not all(t.problem.unit_columns for t in split.right):
+    if not split.right_whenever(decisive) or not all(t.problem.unit_columns for t in split.right):
         return None
     return Cause(
         "column-length",

@@ -8,7 +8,7 @@ import numpy as np
 
 from lassocheck.checks.case import SOLVERS, Design
 from lassocheck.checks.diagnosis.cause import Cause
-from lassocheck.checks.diagnosis.evidence import Evidence, telling
+from lassocheck.checks.diagnosis.evidence import Evidence, to_explain
 from lassocheck.checks.diagnosis.formulas import scaling
 from lassocheck.checks.sitting import Sitting
 from lassocheck.checks.tolerances import EXPLAINED
@@ -27,7 +27,7 @@ DIVIDERS: dict[str, Callable[[Array], Array]] = {
 
 def explain(sitting: Sitting) -> Cause | None:
     # No standard deviation divides a constant column.
-    trials = telling([t for t in sitting.core_trials if np.ptp(t.case.X, axis=0).all()])
+    trials = to_explain([t for t in sitting.core_trials if np.ptp(t.case.X, axis=0).all()])
     if not trials or trials[0].case.role not in SOLVERS:
         return None
     design = trials[0].case.design

@@ -13,7 +13,7 @@ def unwritten(name: str, definition: Definition) -> Cause | None:
 
 def placeholder(name: str) -> Cause:
     message = f"`{name}` is still the placeholder."
-    return Cause("not-written", "Not written yet", message, "What should it do?", "nothing")
+    return Cause("not-written", "Not written yet", message, "What should it do?", "absent")
 
 
 def out_of_time(reason: Exception) -> Cause:
@@ -29,7 +29,7 @@ def missing(name: str, definition: Definition) -> Cause:
     if definition.near_miss:
         message = f"Nothing defines `{name}`, but there is `{definition.near_miss}`."
         hint = "Did you mean to give it the name that the assignment asks for?"
-    return Cause("missing", title, message, hint, "nothing")
+    return Cause("missing", title, message, hint, "absent")
 
 
 def syntax_error(definition: Definition) -> Cause:
@@ -38,7 +38,7 @@ def syntax_error(definition: Definition) -> Cause:
         "Syntax error",
         f"Code that it needs cannot be read: {definition.syntax_error}",
         "Saved output can outlive the code that made it. Does it run after a restart?",
-        "nothing",
+        "absent",
     )
 
 

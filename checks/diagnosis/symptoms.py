@@ -1,10 +1,10 @@
-"""Answers that are right, but for being rounded or put in the wrong row."""
+"""Answers that are right, but for being rounded, snapped to 0 or put in the wrong row."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from lassocheck.checks.claims.robustness import path_order
+from lassocheck.checks.claims.edges import OUT_OF_ORDER
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.sitting import Sitting
 from lassocheck.checks.tolerances import EXPLAINED, STRUCTURE
@@ -25,16 +25,27 @@ def rounding(trials: Sequence[Trial]) -> Cause | None:
         # Rounding inside the loop can move the fixed point by many places.
         if on_grid and EXPLAINED < error < 100:
             grid = f"{digits} decimal places" if digits else "whole numbers"
-            message = f"The answers are right, but cut to {grid}."
+            message = f"The answers are near the truth, but every one is cut to {grid}."
             hint = "Does anything round, or store the result in an array of integers?"
             return Cause("rounding", "Rounds the answer", message, hint, "slip")
     return None
 
 
+def snapping(trials: Sequence[Trial]) -> Cause | None:
+    """For trials that missed the accuracy line."""
+    for trial in trials:
+        off = np.abs(trial.betas - trial.case.truth) > trial.tolerances.accuracy
+        if trial.trouble or not trial.problem.orthogonal or trial.betas[off].any():
+            return None
+    message = "It returns 0 for coefficients that are small but not 0. The others are right."
+    hint = "Thresholding already gives exact zeros. What else in your code makes them?"
+    return Cause("snapping", "Small coefficients are set to 0", message, hint)
+
+
 def row_order(sitting: Sitting) -> Cause | None:
     trials = [t for t in sitting.core_trials if not t.trouble and t.problem.full_rank]
     trials = [trial for trial in trials if len(trial.betas) > 1]
-    if sitting.paper.contract.role != "path" or not trials or path_order.mistake is None:
+    if sitting.paper.contract.role != "path" or not trials:
         return None
 
     def every_answer_is(rows: slice) -> bool:
@@ -43,8 +54,7 @@ def row_order(sitting: Sitting) -> Cause | None:
     if every_answer_is(slice(None)):
         return None
     if every_answer_is(slice(None, None, -1)):
-        id, title, hint, _ = path_order.mistake
-        return Cause(id, title, "The solutions are right, but in reverse order.", hint, "slip")
+        return Cause.of(OUT_OF_ORDER, "The solutions are right, but in reverse order.", "slip")
     title = "Every row of the path is the same"
     if every_answer_is(slice(-1, None)):
         hint = "Does each row hold its own copy of the coefficients, or the same array?"

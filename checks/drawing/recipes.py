@@ -148,8 +148,8 @@ THRESHOLD = (
     Recipe("boundary", penalties=(1.0, 0.0), size=0.0),
 )
 UPDATE = (
+    replace(TINY, penalties=EITHER_SIDE),
     *_both_signs(
-        replace(TINY, penalties=EITHER_SIDE),
         replace(CORRELATED, penalties=EITHER_SIDE, position=1),
         Recipe("short", matrices.short, penalties=EITHER_SIDE, position=0),
         Recipe("unit", matrices.unit, penalties=EITHER_SIDE, position=-1),

@@ -1,12 +1,18 @@
 """Keep only the cases that every reasonable solver can finish, and spot the ones that trap."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
 from lassocheck.checks.case import Case
-from lassocheck.checks.tolerances import MARGIN, SCREEN_ERROR, SCREEN_SWEEPS
+from lassocheck.checks.tolerances import (
+    MARGIN,
+    SCREEN_EIGENVALUE,
+    SCREEN_ERROR,
+    SCREEN_SWEEPS,
+    STRUCTURE,
+)
 from lassocheck.reference.lasso import sweeps
 from lassocheck.reference.objectives import Array, alpha_max
 
@@ -45,15 +51,23 @@ def remaining_error(case: Case, row: int, iterates: Array) -> Array:
 
 
 def settles(case: Case) -> bool:
-    """Whether descent converges quickly, in either order and from a cold or a dense start."""
-    rows = range(len(case.alphas))
+    """Whether descent converges quickly, in any order and from a cold or a dense start."""
+    problem, rows = case.problem, range(len(case.alphas))
     if case.role == "ridge":
         return all(ridge_rate(case, row) ** SCREEN_SWEEPS <= SCREEN_ERROR for row in rows)
-    dense = np.linalg.lstsq(case.problem.X, case.problem.y)[0]
-    backward = range(len(dense))[::-1]
+    # One order may step past two nearly parallel columns that another order gets stuck between.
+    if problem.spectrum[problem.spectrum > STRUCTURE][0] < SCREEN_EIGENVALUE:
+        return False
+    dense = np.linalg.lstsq(problem.X, problem.y)[0]
+    forward = list(range(len(dense)))
+    runs = [(None, forward), (dense, forward[::-1])]
+    if not problem.full_rank:  # then no eigenvalue bounds the rate, so try more
+        rng = np.random.default_rng(0)
+        orders = [forward, forward[::-1], *(rng.permutation(forward).tolist() for _ in range(4))]
+        runs = list(product((None, dense), orders))
     return all(
         remaining_error(case, row, history(case, row, start, order))[-1] <= SCREEN_ERROR
-        for start, order in ((None, None), (dense, backward))
+        for start, order in runs
         for row in rows
     )
 
@@ -146,7 +160,7 @@ def slow(case: Case) -> bool:
 def faint(case: Case) -> bool:
     """A true coefficient is small enough to be mistaken for 0, yet above the accuracy asked for."""
     sizes = np.abs(case.truth[0]) / np.abs(case.truth).max()
-    return bool(((sizes > 3e-4) & (sizes < 9e-4)).any())
+    return bool(((sizes > 3e-4) & (sizes < 7e-4)).any())
 
 
 def shared(case: Case) -> bool:

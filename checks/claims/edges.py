@@ -7,10 +7,8 @@ import numpy as np
 from lassocheck.checks.assignment import Convention
 from lassocheck.checks.case import LASSO, SOLVERS, Case
 from lassocheck.checks.claims.claim import (
-    Finding,
     Findings,
     Mistake,
-    beside,
     claim,
     equals,
     fail,
@@ -21,6 +19,12 @@ from lassocheck.checks.claims.optimality import orthogonal
 from lassocheck.checks.claims.penalty import sweep
 from lassocheck.checks.tolerances import MARGIN
 from lassocheck.checks.trial import Trial
+
+OUT_OF_ORDER = Mistake(
+    "path-order",
+    "The rows do not follow the alphas given",
+    "Do you sort the alphas, look them up by value, or rely on their falling?",
+)
 
 
 def plain(case: Case) -> bool:
@@ -33,16 +37,18 @@ def any_columns(convention: Convention) -> bool:
     return convention.columns == "any"
 
 
-def at_unit_scale(case: Case) -> Case:
-    return case.scaled(1 / case.magnitude)
+def shows_inaccuracy(case: Case) -> bool:
+    """Ridge is quick, so it gets many coefficients: a few might round well by luck."""
+    families = ("slow", "example", "big" if case.role == "ridge" else "faint")
+    return case.family in families and case.problem.full_rank
 
 
 @claim(
     "accuracy",
     roles=SOLVERS,
     kind="edge",
-    applies=lambda case: case.family in ("slow", "faint", "example") and case.problem.full_rank,
-    variants=lambda case: [at_unit_scale(case)],
+    applies=shows_inaccuracy,
+    variants=lambda case: [case.at_unit_scale()],
     mistake=Mistake(
         "imprecise",
         "Not accurate enough",
@@ -144,13 +150,18 @@ def single_feature(trial: Trial) -> Findings:
     With p = 1 the answer is right, and keeps its axis.
     """
     yield solves(trial)
-    if trial.misshapen:
+    answer = trial.reply.values[0][0]
+    if (
+        trial.misshapen
+        and answer is not None
+        and answer.ndim < (2 if trial.case.role == "path" else 1)
+    ):
         yield fail(trial, 0, trial.misshapen)
 
 
 def as_floats_and_integers(case: Case) -> list[Case]:
     """With whole penalties, which are passed as integers too, and with fractional ones."""
-    whole = at_unit_scale(case)
+    whole = case.at_unit_scale()
     whole = replace(whole, alphas=whole.alphas.round())
     halves = replace(whole, alphas=whole.alphas + 0.5, family="unsolved")
     return [whole, replace(whole, form="integer"), halves, replace(halves, form="integer")]
@@ -207,7 +218,7 @@ def memory_order(trial: Trial) -> Findings:
     roles=SOLVERS,
     kind="edge",
     applies=plain,
-    variants=lambda case: [at_unit_scale(case).scaled(1e-6)],
+    variants=lambda case: [case.at_unit_scale().scaled(1e-6)],
     sample=2,
     mistake=Mistake(
         "absolute-tolerance",
@@ -224,9 +235,9 @@ def small_response(trial: Trial) -> Findings:
 
 
 def shuffled(case: Case) -> list[Case]:
-    """Rising alphas, then an order that is not its own inverse, with a repeat."""
-    largest, middle, smallest = 0, len(case.alphas) // 2, -1
-    return [case.at([smallest, largest]), case.at([middle, smallest, largest, middle])]
+    """Rising alphas with repeats, then an order that no sort, up or down, undoes by repeating."""
+    orders = [-1, -1, 0, 0], [row % len(case.alphas) for row in (1, 3, 0, 2)]
+    return [case.at(rows) for rows in orders]
 
 
 @claim(
@@ -237,11 +248,7 @@ def shuffled(case: Case) -> list[Case]:
     variants=shuffled,
     sample=1,
     allows=lambda convention: convention.alpha_order == "any",
-    mistake=Mistake(
-        "path-order",
-        "The rows do not follow the alphas given",
-        "Do you sort the alphas, look them up by value, or rely on their falling?",
-    ),
+    mistake=OUT_OF_ORDER,
 )
 def path_order(*trials: Trial) -> Findings:
     """The path follows the order given
@@ -249,82 +256,3 @@ def path_order(*trials: Trial) -> Findings:
     Row i answers alphas[i], whatever their order, and repeats are allowed.
     """
     yield from map(solves, trials)
-
-
-@claim(
-    "output-shape",
-    roles=SOLVERS,
-    kind="manners",
-    applies=lambda case: case.X.shape[1] > 1 and case.family != "no-penalty",
-    mistake=Mistake(
-        "shape",
-        "The answer has the wrong shape",
-        "What shape does the contract ask for?",
-        covers=("single-feature",),
-    ),
-)
-def output_shape(trial: Trial) -> Findings:
-    """The answer has the stated shape
-
-    The function returns just what the contract states, with the stated axes.
-    """
-    if trial.misshapen:
-        yield fail(trial, 0, trial.misshapen)
-
-
-def in_either_order(case: Case) -> list[Case]:
-    """Converting X to the order that it already has makes no copy."""
-    return [case, case.in_fortran_order] if case.family == "independent" else [case]
-
-
-@claim(
-    "inputs-unchanged",
-    roles=["update", *SOLVERS],
-    kind="manners",
-    variants=in_either_order,
-    mistake=Mistake(
-        "changes-inputs",
-        "Changes its inputs",
-        "Which in-place operation acts on an argument, or on another name for it?",
-    ),
-)
-def inputs_unchanged(*trials: Trial) -> Findings:
-    """The inputs are left unchanged
-
-    The caller's arrays hold the same numbers after the call.
-    """
-    for trial in trials:
-        if trial.changed:
-            message = f"the call changes the caller's {' and '.join(trial.changed)}"
-            yield Finding(np.inf, message, ((trial, 0),), inspect=trial.changed)
-
-
-def interrupted(case: Case) -> list[Case]:
-    """The case, another of the same shape, and the case again. A sweep is several calls already."""
-    return [case] if case.family == "sweep" else [case, case.reordered, replace(case)]
-
-
-@claim(
-    "no-state",
-    roles=SOLVERS,
-    kind="manners",
-    applies=lambda case: case.family in ("independent", "sweep", "example"),
-    variants=interrupted,
-    mistake=Mistake(
-        "state",
-        "Keeps state between calls",
-        "What outlives a call: a global, a cache, or an array used as a default argument?",
-    ),
-)
-def no_state(*trials: Trial) -> Findings:
-    """Calls do not affect each other
-
-    The same call gives the same fit later, and a later call leaves an earlier answer alone.
-    """
-    first, again = trials[0], trials[-1]
-    if first.reply.overwrote:
-        message = "the second call overwrites the array that the first returned"
-        yield Finding(np.inf, message, ((first, 0), (first, -1)), kept=True)
-    drift = again.fit_distance(first.fits)
-    message = "the same call gives another answer after other calls"
-    yield beside(within(again, drift, first.tolerance, lambda i: message), first)
