@@ -178,6 +178,13 @@ GIVES_ONE = {
     "star goes first": ["def exp(): return 1\ndef f(): return floor(exp())", "from math import *"],
     "submodule": ["import os.path, os.absent\ndef f(): return len(os.path.basename('a'))"],
     "writefile": [f"%%writefile lib.py\n{BOOM}\ndef g(): return 1", "from lib import g as f"],
+    "only under timeit": ["def f(): pass", "%%timeit -n 1\n" + F],
+    "timeit keeps nothing": ["TOL = 1", READS, "%%timeit\nTOL = 2\ndef f(): return 3"],
+    "set in an experiment": [
+        "def f(): return len(log) + 1",
+        f"for a in {BOOM}:\n  log, b = [], 0\n  log.append(f())",
+    ],
+    "needless folder": [f"import os\nos.makedirs({BOOM})", F],
     "writefile alone": ["%%writefile lib.py\n" + F, "!python lib.py"],
 }
 
@@ -375,7 +382,75 @@ def test_execution_counts_give_an_alternative():
 
 def test_a_setting_changed_after_use_gives_an_alternative():
     assert answers(read("TOL = 1", READS, "f()", "TOL = 2\nf()")) == [2, 1]
-    assert answers(read("TOL = 1", READS, "TOL = 2", "f()")) == [2]
+    assert answers(read("TOL = 0", READS, "TOL = 1", "f()", "TOL = 2")) == [2, 1, 0]
+
+
+def test_a_variable_set_again_after_the_definition_gives_an_alternative():
+    assert answers(read("TOL = 1", READS, "TOL = 2")) == [2, 1]
+    assert answers(read("TOL = 1", READS, "TOL = [TOL]")) == [[1], 1]
+    assert answers(read("TOL = 1", "TOL = 2", READS)) == [2]
+    assert answers(read(READS, "TOL = 1", "TOL = 2")) == [2]
+
+
+G0, G1, G2 = (f"def g(): return {n}" for n in range(3))
+CALLS = "def f(): return g()"
+
+
+@pytest.mark.parametrize("wanted", ["f", "fg"])
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([G1, CALLS, "f()", G2, "f()"], [2, 1]),
+        ([G0, CALLS, "f()", G1, "f()", G2], [2, 0, 1]),
+        ([G1, CALLS, G2, "f()"], [2]),
+        ([G1, "g()", G2, CALLS], [2]),
+        ([F, "f()", "def f(): return 2"], [2]),
+    ],
+)
+def test_a_variant_is_told_from_a_final_version(cells, expected, wanted):
+    program = read(*cells, wanted=wanted)
+    assert answers(program) == expected
+    assert [n.matters for n in program.notes if "replaces" in n.text] == [len(expected) > 1]
+
+
+def test_a_variant_that_no_longer_fits_its_caller_gives_an_alternative():
+    program = read(G1, CALLS, "def g(extra): return 2")
+    assert [run(other).f() for _, other in program.alternatives] == [1]
+    assert notes(program) == "The g of cell 3, line 1 replaces that of cell 1, line 1."
+
+
+def test_a_folder_is_made_for_a_solver_that_saves(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    saves = "def f(): return Path('out/log').write_text('x', 'utf-8')"
+    assert answers(read("from pathlib import Path\nPath('out').mkdir()", saves)) == [1]
+
+
+COLAB = "# Commented out IPython magic to ensure Python compatibility.\n"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"get_ipython().run_cell_magic('time', '', '!ls\\n{READS}\\n{BOOM}')\nTOL = 1",
+        f"get_ipython().run_line_magic('time', 'TOL = 1')\nx = = 1\n{READS}",
+        f"{COLAB}# # quiet\n# %%capture\n# def f():\n# \n#     return 1\n\n# f = lambda: 2",
+        f"{F}\n{COLAB}# %%timeit\n# def f(): return 2",
+        f"{F}\n{COLAB}# %%bash\n# def f(): return 2",
+    ],
+)
+def test_magics_in_exported_scripts(script):
+    assert answers(read(files={"hw.py": script})) == [1]
+
+
+def test_a_definition_under_a_magic_that_is_not_run_matters():
+    program = read("%%cython\n" + F)
+    assert "The f in cell 1 was not run" in notes(program)
+    assert all(note.matters for note in program.notes)
+
+
+def test_a_near_miss_of_what_the_adapter_needs_matters():
+    first = read("class myLasso: pass", adapter="def f(): return MyLasso()").notes[0]
+    assert first.matters and "needs MyLasso" in first.text and "is myLasso" in first.text
 
 
 def test_the_solved_copy_beats_the_template_and_stray_files():

@@ -40,7 +40,13 @@ def answer(running, *args):
 
 
 def test_failing_statements_cost_only_themselves(launcher):
-    failing = ["open('absent.csv')", "input('n?')", "exit()", ENDLESS, "import os; os._exit(3)"]
+    failing = [
+        "open('absent.csv')",
+        "int(input('n?'))",
+        "exit()",
+        ENDLESS,
+        "import os; os._exit(3)",
+    ]
     with runner(launcher, *failing, "print 1", function(""), statement_seconds=0.3) as running:
         assert value(answer(running)) == 1
         kinds = [kind for _, kind in faults(running)]
@@ -51,6 +57,20 @@ def test_a_statement_that_passes_a_cap_is_not_run_again(launcher):
     greedy = "import numpy as np; began = True; np.empty(2 ** 57)"
     with runner(launcher, greedy, function("return 'began' in globals()")) as running:
         assert (faults(running), value(answer(running))) == ([("cell 1", "limit")], 0)
+
+
+def test_input_is_empty_while_loading_and_refused_in_a_solver(launcher):
+    with runner(launcher, "N = int(input('n?') or 7)", function("return N")) as running:
+        assert value(answer(running)) == 7
+    assert attempt(launcher, "input()").fault.message.startswith("EOFError")
+
+
+@pytest.mark.parametrize(
+    "bar", ["tqdm.notebook import tqdm", "tqdm import tqdm_notebook", "tqdm.auto import tqdm"]
+)
+def test_notebook_progress_bars_are_plain(launcher, bar):
+    pytest.importorskip("tqdm")
+    assert value(attempt(launcher, f"from {bar} as bar\nreturn sum(bar(range(4)))")) == 6
 
 
 def test_notebook_habits_load(launcher):

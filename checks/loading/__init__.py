@@ -8,6 +8,7 @@ Nothing here runs student code. The work goes in this order:
     modules, projects  steps indexed by name, for the main file and its siblings
     histories          which bindings of a name count, with callables and variables
     slicing            what each graded function reaches
+    rebinding          which later changes to a name leave room for another reading
     readings           the Program, by way of rendering, ordering, describing and notes
 """
 

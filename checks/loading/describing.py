@@ -24,7 +24,7 @@ def describe(name: str, reach: Slice) -> Definition:
         needs=tuple(sorted(found - {name})),
         imports=tuple(sorted(reach.imports)),
         data_globals=_data_globals(reach),
-        near_miss="" if name in found else _near_miss(name, reach.project),
+        near_miss="" if name in found else near_miss(name, reach.project),
         syntax_error=syntax_error(faults[0]) if faults else "",
         newer_python=bool(faults) and _may_be_newer(faults[0], reach.project),
     )
@@ -57,11 +57,11 @@ def _may_be_newer(step: Step, project: Project) -> bool:
     return bool(needed)
 
 
-def _near_miss(name: str, project: Project) -> str:
+def near_miss(name: str, project: Project) -> str:
     module = project.main
     if name in module.methods:
         return f"{module.methods[name]}.{name}"
-    functions = [s for s in module.steps if s.is_function and s.place != ADAPTER]
+    functions = [s for s in module.steps if (s.defines or s.is_function) and s.place != ADAPTER]
     names = {n for step in functions for n in step.binds if n not in module.wanted}
     folded = {_fold(other): other for other in sorted(names)}
     close = difflib.get_close_matches(_fold(name), folded, n=1, cutoff=_NEAR)

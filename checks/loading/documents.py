@@ -9,6 +9,7 @@ import msgspec
 
 from lassocheck.checks.errors import Unreadable
 from lassocheck.checks.loading.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_SOURCE_CHARS
+from lassocheck.checks.loading.repairs import from_colab
 from lassocheck.checks.text import printable
 
 _OTHER_FORMATS = {
@@ -70,7 +71,7 @@ def read_document(path: str, data: bytes) -> Document:
         if "\0" in text:
             raise Unreadable("is a binary file, not Python source")
         _check_length(len(text))
-        return Document(path, [Cell(path.rpartition("/")[2], _tidy(text))])
+        return Document(path, [Cell(path.rpartition("/")[2], from_colab(tidy_source(text)))])
     except Unreadable as reason:
         raise Unreadable(printable(f"{path} {reason}.")) from None
 
@@ -113,10 +114,10 @@ def _cell(number: int, saved: _SavedCell) -> Cell:
     source = saved.source or saved.input or ""
     count = saved.execution_count or saved.prompt_number
     text = source if isinstance(source, str) else "".join(source)
-    return Cell(f"cell {number}", _tidy(text), count if isinstance(count, int) else None)
+    return Cell(f"cell {number}", tidy_source(text), count if isinstance(count, int) else None)
 
 
-def _tidy(source: str) -> str:
+def tidy_source(source: str) -> str:
     """Give the text one kind of line end, and no character that the parser rejects outright."""
     source = source.replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ")
     return source.encode("utf-8", errors="replace").decode("utf-8-sig")

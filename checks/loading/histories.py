@@ -7,9 +7,10 @@ from enum import Enum
 
 from lassocheck.checks.loading.callables import Callables
 from lassocheck.checks.loading.modules import BUILTINS, Module
-from lassocheck.checks.loading.scopes import Chain, chain_of
+from lassocheck.checks.loading.scopes import Chain, chain_of, uses_of
 from lassocheck.checks.loading.steps import ADAPTER, Step
 from lassocheck.checks.loading.variables import is_data
+from lassocheck.checks.program import Statement
 
 
 class Skip(Enum):
@@ -26,6 +27,7 @@ class History:
     skipped: list[tuple[Step, Skip]] = field(default_factory=list)
     standing: Step | None = None  # the last accepted binding
     fault: Step | None = None  # the broken definition, when no sound one exists
+    initial: Statement | None = None  # a constant, when only experiments bind the name
 
 
 class Historian:
@@ -60,6 +62,9 @@ class Historian:
             return History(skipped=history.skipped, fault=broken[-1])
         if not own and self._adapter_wraps(name):
             return History(skipped=history.skipped)  # its wrapper would only call itself
+        if not history.standing and name not in BUILTINS and name not in self.module.wanted:
+            experiments = [s for s, skip in history.skipped if skip is Skip.EXPERIMENT]
+            history.initial = _last_constant(name, experiments)
         return history
 
     def _needs_guard(self, name: str) -> bool:
@@ -78,6 +83,8 @@ class Historian:
         return any(not step.parent and (name,) in step.uses.now for step in earlier)
 
     def _objection(self, name: str, step: Step, standing: Step | None) -> Skip | None:
+        if step.passage.timed and any(map(_lasts, self.module.bound(name))):
+            return Skip.EXPERIMENT
         if step.passage.fault:
             return Skip.BROKEN
         if step.place == ADAPTER:
@@ -137,6 +144,23 @@ class Historian:
         return not graded_after and any(
             first.position < s.position < second.position for s in readers
         )
+
+
+def _lasts(step: Step) -> bool:
+    """Whether it is real work of the student's that Jupyter would keep, unlike %%timeit's."""
+    return not (step.passage.timed or step.is_stub or step.place == ADAPTER)
+
+
+def _last_constant(name: str, experiments: list[Step]) -> Statement | None:
+    """An assignment such as `losses = []`, lifted out of the loop that calls the solver."""
+    for step in reversed([step for step in experiments if name in step.binds]):
+        assignments = [node for node in ast.walk(step.node) if isinstance(node, ast.Assign)]
+        for node in sorted(assignments, key=lambda node: -node.lineno):
+            uses = uses_of([node])
+            if name in uses.stores and not uses.now and not uses.body:
+                line = step.passage.offset + node.lineno
+                return Statement(ast.unparse(node), step.place, line, (name,))
+    return None
 
 
 def _is_object(step: Step) -> bool:

@@ -1,19 +1,23 @@
 """Tell the student, briefly, what was skipped or repaired and whether it mattered."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 
-from lassocheck.checks.loading.describing import syntax_error
+from lassocheck.checks.loading.describing import near_miss, syntax_error
 from lassocheck.checks.loading.histories import History, Skip
 from lassocheck.checks.loading.limits import MAX_NOTES
+from lassocheck.checks.loading.modules import BUILTINS
 from lassocheck.checks.loading.projects import MAIN
+from lassocheck.checks.loading.rebinding import Rebinding
 from lassocheck.checks.loading.slicing import Slice
-from lassocheck.checks.loading.steps import ADAPTER
+from lassocheck.checks.loading.steps import ADAPTER, Step
 from lassocheck.checks.program import Note
 from lassocheck.checks.text import printable
 
 _MAX_LISTED = 5
 _MAX_CHARS = 400
+_DEFINITION = re.compile(r"""(?m)(?:^(?:# ?)?|["']|\\n)(?:def|class) (\w+)""")  # even if quoted
 
 
 def tidy(notes: Iterable[Note]) -> tuple[Note, ...]:
@@ -28,8 +32,21 @@ def listed(items: Iterable[str], separator: str = ", ") -> str:
     return separator.join(distinct[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
-def notes_on(reach: Slice) -> Iterator[Note]:
-    yield from _on_unneeded_code(reach)
+def notes_on(reach: Slice, rebound: list[Rebinding]) -> Iterator[Note]:
+    missing = list(_on_missing_names(reach))
+    yield from missing
+    replaced: set[Step] = set()
+    for each in rebound:
+        doubtful = each.after_definition
+        lost = [s for s in each.bindings if s not in reach.kept[MAIN] and not s.is_stub]
+        if len(each.bindings) > 1 and (doubtful or (each.is_code and lost)):
+            *earlier, last = each.bindings
+            places = listed((step.where for step in earlier), "; ")
+            yield Note(
+                f"The {each.name} of {last.where} replaces that of {places}.", bool(doubtful)
+            )
+            replaced.update(earlier)
+    yield from _on_unneeded_code(reach, replaced, incomplete=bool(missing))
     for (_, name), history in sorted(reach.histories.items()):
         yield from _on_name(name, history)
     kept = (step for steps in reach.kept.values() for step in steps)
@@ -37,9 +54,28 @@ def notes_on(reach: Slice) -> Iterator[Note]:
         yield Note(f"Read Python 2 syntax as Python 3 in {listed(s.place for s in repaired)}.")
 
 
-def _on_unneeded_code(reach: Slice) -> Iterator[Note]:
+def _on_missing_names(reach: Slice) -> Iterator[Note]:
     project = reach.project
-    skipped = [s for s in project.main.steps if s not in reach.kept[MAIN] and s.place != ADAPTER]
+    missing = {name for module, name in reach.unbound if module == MAIN} - BUILTINS
+    missing -= {name for name in missing if project.main.bound(name)}
+    for cell in project.document.cells if missing else ():
+        for name in sorted(missing.intersection(_DEFINITION.findall(cell.source))):
+            reason = "it is in a comment, in a string or under a magic"
+            yield Note(f"The {name} in {cell.place} was not run: {reason}.", matters=True)
+    asked = {word for step in reach.kept[MAIN] if step.place == ADAPTER for word in step.words}
+    for name in sorted(missing & asked - set(project.submission.wanted)):
+        if near := near_miss(name, project):
+            yield Note(
+                f"The assignment needs {name}. Nothing defines it, but there is {near}.", True
+            )
+
+
+def _on_unneeded_code(reach: Slice, replaced: set[Step], incomplete: bool) -> Iterator[Note]:
+    project = reach.project
+    # What sets a needed name has a note of its own, which says whether it mattered.
+    unset = (history for history in reach.histories.values() if not history.standing)
+    noted = reach.kept[MAIN] | replaced | {s for h in unset for s, _ in h.skipped}
+    skipped = [s for s in project.main.steps if s not in noted and s.place != ADAPTER]
     broken = [s for s in skipped if s.passage.fault]
     sound = [s for s in skipped if not s.passage.fault and not isinstance(s.node, ast.Pass)]
     if sound:
@@ -52,7 +88,7 @@ def _on_unneeded_code(reach: Slice) -> Iterator[Note]:
         yield Note(f"Skipped code that is not needed and has a syntax error ({errors}).")
     cells = (cell for cell in project.document.cells if cell.source.lstrip().startswith(("!", "%")))
     if places := listed(cell.place for cell in cells):
-        yield Note(f"Magics and shell commands themselves are never run ({places}).")
+        yield Note(f"Magics and shell commands themselves are never run ({places}).", incomplete)
 
 
 def _on_name(name: str, history: History) -> Iterator[Note]:
@@ -72,6 +108,9 @@ def _on_name(name: str, history: History) -> Iterator[Note]:
         elif standing:
             reason = f"Later code that sets it {skip.value} ({places})."
             yield Note(f"Kept {name} from {standing.where}. {reason}")
+        elif skip is Skip.EXPERIMENT and history.initial:
+            text = f"Ran only `{history.initial.code}` of the experiment that sets it ({places})."
+            yield Note(text, matters=True)
         elif skip is Skip.EXPERIMENT:
             text = f"{name} is set only by an experiment ({places}), which was not run."
             yield Note(text, matters=True)

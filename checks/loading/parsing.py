@@ -6,12 +6,14 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from lassocheck.checks.loading.documents import Cell
+from lassocheck.checks.loading.documents import Cell, tidy_source
 from lassocheck.checks.loading.repairs import (
+    exported_magic,
     from_python2,
     hides_print_statement,
+    is_timed,
     through_ipython,
     without_magics,
 )
@@ -58,6 +60,10 @@ class Passage:
     def lines(self) -> list[bytes]:
         return self.source.encode("utf-8").split(b"\n")  # the parser counts columns in bytes
 
+    @cached_property
+    def timed(self) -> bool:
+        return is_timed(self.cell.source)
+
     def span(self, node: ast.stmt) -> tuple[Point, Point]:
         """Where a statement starts, with its decorators, and where it ends."""
         line = node.lineno
@@ -75,6 +81,27 @@ class Passage:
 
 
 def parse_cell(cell: Cell) -> list[Passage]:
+    passages = _parse_cell(cell)
+    if "get_ipython" not in cell.source:
+        return passages
+    return [part for passage in passages for part in _with_exported_magics(passage)]
+
+
+def _with_exported_magics(passage: Passage) -> Iterator[Passage]:
+    """A magic that was exported as a call is read as a cell of its own."""
+    if not passage.body:
+        yield passage
+    for magic, group in groupby(passage.body, key=exported_magic):
+        nodes = list(group)
+        if not magic:
+            yield replace(passage, body=nodes)
+            continue
+        line = passage.offset + nodes[0].lineno
+        place = f"{passage.cell.place} ({magic.split()[0]} on line {line})"
+        yield from _parse_cell(Cell(place, tidy_source(magic), passage.cell.count))
+
+
+def _parse_cell(cell: Cell) -> list[Passage]:
     body = _parse(cell.source)
     if not isinstance(body, SyntaxError) and not hides_print_statement(cell.source):
         return [Passage(cell, cell.source, body)]

@@ -56,7 +56,7 @@ class Submission:
     def parse(self, cells: Collection[Cell]) -> list[Passage]:
         unread = [cell for cell in cells if cell not in self._passages]
         source = "".join(cell.source for cell in unread)
-        self._lines.spend(sum(map(source.count, "\n;{")))
+        self._lines.spend(sum(map(source.count, ("\n", ";", "{", r"\n"))))
         self._characters.spend(len(source))
         self._passages.update((cell, parse_cell(cell)) for cell in unread)
         return [passage for cell in cells for passage in self._passages[cell]]

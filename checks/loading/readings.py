@@ -1,6 +1,7 @@
 """One reading of a main file: the program that it gives, and the other defensible readings."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -10,15 +11,16 @@ from lassocheck.checks.loading.modules import BUILTINS
 from lassocheck.checks.loading.notes import listed, notes_on, tidy
 from lassocheck.checks.loading.ordering import NONE_LOWEST, with_none_lowest
 from lassocheck.checks.loading.projects import MAIN, Project
+from lassocheck.checks.loading.rebinding import Rebinding, rebindings
 from lassocheck.checks.loading.rendering import render
 from lassocheck.checks.loading.repairs import PYTHON2_NAMES
-from lassocheck.checks.loading.scopes import chain_of
 from lassocheck.checks.loading.slicing import Slice
 from lassocheck.checks.loading.steps import ADAPTER, Step
 from lassocheck.checks.program import Program, Statement
 
 _SCRIPT_MODULE = "submission"
 _PRELUDE = "prelude"  # the place of statements that the student did not write
+_WRITES_FILE = re.compile(r"open|save\w*|to_(csv|pickle|json)|tofile|write_(text|bytes)")
 
 
 class Reading:
@@ -41,7 +43,15 @@ class Reading:
     @cached_property
     def whole(self) -> Slice:
         project = self.project
-        extra = [step for step in project.main.steps if _sets_recursion_limit(step)]
+        functions = (step for reach in self.slices.values() for step in own_functions(reach))
+        preparing = {"setrecursionlimit"}
+        if any(_WRITES_FILE.fullmatch(word) for step in functions for word in step.words):
+            preparing |= {"makedirs", "mkdir"}
+        extra = [
+            step
+            for step in project.main.steps
+            if _called(step) in preparing and not step.under_main_guard
+        ]
         needed = {
             key for reach in self.slices.values() for key in reach.histories if key[0] != MAIN
         }
@@ -50,6 +60,10 @@ class Reading:
                 step for step in project.main.steps if project.sets_in_siblings(step) & needed
             )
         return Slice(project, self.wanted, extra)
+
+    @cached_property
+    def rebound(self) -> list[Rebinding]:
+        return rebindings(self.whole, self.definitions)
 
     @cached_property
     def program(self) -> Program:
@@ -65,7 +79,7 @@ class Reading:
             statements=self._statements(MAIN),
             definitions=self.definitions,
             siblings=siblings,
-            notes=tidy(notes_on(self.whole)),
+            notes=tidy(notes_on(self.whole, self.rebound)),
         )
 
     def _statements(self, module: str) -> tuple[Statement, ...]:
@@ -76,6 +90,11 @@ class Reading:
             for name, code in PYTHON2_NAMES.items()
             if (module, name) in whole.unbound and (self.project.python2 or name not in BUILTINS)
         ]
+        prelude += (
+            history.initial
+            for (owner, _), history in sorted(whole.histories.items())
+            if owner == module and history.initial
+        )
         if self.project.python2:
             repaired = tuple(
                 Statement(with_none_lowest(s.code), s.place, s.line, s.binds) for s in statements
@@ -97,12 +116,7 @@ class Reading:
     def others(self) -> Iterator[tuple[str, "Reading"]]:
         """Where Run All may not be what the student saw, the reading that they did see."""
         project = self.project
-        rebound = {
-            name: history.steps
-            for (module, name), history in sorted(self.whole.histories.items())
-            if module == MAIN and sum(not step.alias for step in history.steps) > 1
-        }
-        if names := [name for name, steps in rebound.items() if _ran_out_of_order(steps)]:
+        if names := [each.name for each in self.rebound if _ran_out_of_order(each.steps)]:
             ordered = sorted(
                 project.passages, key=lambda p: (p.cell.place == ADAPTER, p.cell.count or 0)
             )
@@ -110,36 +124,31 @@ class Reading:
                 f"with the cells in the order in which they were run, which changes {listed(names)}"
             )
             yield phrase, Reading(Project(project.submission, project.document, ordered))
-        late = {name: steps for name in rebound if (steps := self._changes_after_use(name))}
-        if late:
+        offered: list[set[ast.stmt]] = [set()]
+        for moment, late in {
+            "was first used": {each.name: each.after_first_use for each in self.rebound},
+            "was defined": {each.name: each.after_definition for each in self.rebound},
+            "was used earlier": {each.name: each.after_last_use for each in self.rebound},
+        }.items():
             dropped = {step.top.node for steps in late.values() for step in steps}
+            if dropped in offered:
+                continue
+            offered.append(dropped)
             passages = [
                 replace(p, body=[n for n in p.body if n not in dropped]) for p in project.passages
             ]
-            phrase = f"with {listed(late)} as set when the solver was first used"
+            phrase = f"with {listed(filter(late.get, late))} as set when the solver {moment}"
             yield phrase, Reading(Project(project.submission, project.document, passages))
-
-    def _changes_after_use(self, name: str) -> list[Step]:
-        steps = self.whole.histories[MAIN, name].steps
-        if name in self.wanted or any(step.defines or step.is_function for step in steps):
-            return []
-        main = self.project.main
-        users = [function for step in main.functions_reading(name) for function in step.binds]
-        users += (function for function in self.wanted if name in self.definitions[function].needs)
-        first = min(
-            (s.position for s in main.callers(users) if s.position > steps[0].position),
-            default=None,
-        )
-        return [s for s in steps if first and s.position > first and s.place != ADAPTER]
 
 
 def _ran_out_of_order(steps: list[Step]) -> bool:
-    counts = [step.passage.cell.count or 0 for step in steps if step.place != ADAPTER]
+    counts = [step.passage.cell.count or 0 for step in steps]
     return bool(counts) and counts[-1] < max(counts)
 
 
-def _sets_recursion_limit(step: Step) -> bool:
+def _called(step: Step) -> str:
+    """The last name of the function, if the step is a bare call."""
     match step.node:
-        case ast.Expr(ast.Call(function)):
-            return chain_of(function)[-1:] == ("setrecursionlimit",) and not step.under_main_guard
-    return False
+        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(attr=name))):
+            return name
+    return ""

@@ -1,10 +1,15 @@
 """Rewrite IPython's syntax and Python 2 as plain Python 3, keeping every line where it was."""
 
+import ast
 import re
 from pathlib import PurePosixPath
 
 # Cell magics whose body is ordinary Python, run in the notebook's own namespace.
 _TRANSPARENT = {"time", "capture", "prun", "memit", "px", "debug", "snakeviz", "pyinstrument"}
+_COLAB_CELL = re.compile(
+    r"(?m)^(# Commented out IPython magic to ensure Python compatibility\.\n(?:# ?\n|# #.*\n)*)"
+    r"# %%(\w+)(.*)((?:\n#(?: .*)?$)*)"
+)
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)(.*)")
 _LINE_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%{1,2}([A-Za-z]\w*)|!(?!=))((?:.*\\\n)*.*)")
 _TIMED_VALUE = re.compile(r"(?m)^([ \t]*\w[\w, ]*=[ \t]*)%time ")
@@ -42,10 +47,40 @@ def without_magics(source: str) -> str:
         before = "\n" * match[0].count("\n")
         if match[1] in ("writefile", "file"):
             return before + (_run_file(match[2]) if ".py" in match[2] else "")
-        if match[1] not in _TRANSPARENT:
+        if match[1] not in _TRANSPARENT and match[1] != "timeit":
             return ""
         source = before + source[match.end() :]
     return _LINE_MAGIC.sub(_replace_line_magic, _TIMED_VALUE.sub(r"\1", source))
+
+
+def is_timed(source: str) -> bool:
+    """Whether it is a %%timeit cell, whose names Jupyter throws away."""
+    return bool((match := _CELL_MAGIC.match(source)) and match[1] == "timeit")
+
+
+def from_colab(script: str) -> str:
+    """Colab exports a cell magic as a comment. Write it as nbconvert does."""
+
+    def call(match: re.Match[str]) -> str:
+        arguments = match[2], match[3], re.sub(r"\n# ?", "\n", match[4])[1:]
+        return f"{match[1]}get_ipython().run_cell_magic{arguments!r}" + "\n" * match[4].count("\n")
+
+    return _COLAB_CELL.sub(call, script)
+
+
+def exported_magic(node: ast.stmt) -> str:
+    """The magic that nbconvert wrote as this statement, if it may bind names."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), given)):
+            match method, *(getattr(argument, "value", None) for argument in given):
+                case "run_cell_magic", str(name), str(), str(body) if name in {
+                    *_TRANSPARENT,
+                    "timeit",
+                }:
+                    return f"%%{name}\n{body}"
+                case "run_line_magic", "time" | "run" | "pylab" as name, str(line):
+                    return f"%{name} {line}"
+    return ""
 
 
 def _replace_line_magic(match: re.Match[str]) -> str:

@@ -22,6 +22,7 @@ import warnings
 from binascii import b2a_base64
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -52,6 +53,22 @@ def _no_input(prompt: object = "") -> str:
     raise EOFError("input() has nobody to answer it here")
 
 
+def _press_enter(prompt: object = "") -> str:
+    return ""
+
+
+def _plain_progress_bars() -> None:
+    """tqdm's notebook bars need Jupyter's widgets."""
+    with contextlib.suppress(ImportError):
+        tqdm = importlib.import_module("tqdm")
+        bars = {"tqdm": tqdm.tqdm, "tqdm_notebook": tqdm.tqdm}
+        bars.update(trange=tqdm.trange, tnrange=tqdm.trange)
+        notebook = sys.modules["tqdm.notebook"] = vars(tqdm)["notebook"] = ModuleType(
+            "tqdm.notebook"
+        )
+        vars(notebook).update(bars, __all__=list(bars))
+
+
 def _quiet_print(*values: object, file: Any = None, _print: Any = print, **options: Any) -> None:
     """Formatting an array for nobody to read can take longer than the solver does."""
     if file not in (None, sys.__stdout__, sys.__stderr__) or sys.stdout is not sys.__stdout__:
@@ -67,7 +84,7 @@ def prepare(libraries: Sequence[str]) -> None:
         with contextlib.suppress(ImportError):
             importlib.import_module(library)
     swap_entropy(random.getrandbits)
-    vars(builtins).update(get_ipython=_Shell, display=_Shell(), input=_no_input)
+    vars(builtins).update(get_ipython=_Shell, display=_Shell(), input=_press_enter)
     for name in [name for name in sys.modules if name.split(".")[0] == "lassocheck"]:
         del sys.modules[name]
 
@@ -79,6 +96,8 @@ def silence() -> None:
 
 
 def _suit_sources(sources: dict[str, list[str]]) -> None:
+    if any("tqdm" in line for lines in sources.values() for line in lines):
+        _plain_progress_bars()
     if not any("numba" in line for lines in sources.values() for line in lines):
         vars(builtins)["print"] = _quiet_print
         return
@@ -111,6 +130,7 @@ def serve(receive: Callable[[], Any], replies: BinaryIO) -> None:
     np.random.seed(0)
     with StrictWatch(forbidden, loader.sources) as watch:
         namespace = vars(loader.load(name, file))
+        vars(builtins)["input"] = _no_input  # a solver that asks would ask on every case
         loader.announce = lambda number: None  # a sibling imported later is part of that job
         send({"type": "Loaded", "faults": loader.faults})
         refused: dict[str, str] = {}

@@ -69,8 +69,8 @@ _CAUSES = {
         "It tries something that the sandbox refuses, such as starting a process, "
         "using the network or opening a file elsewhere."
     ),
-    r"^FileNotFoundError|^OSError: .* not found\.$": (
-        "It reads a file that is not there during grading."
+    r"^FileNotFoundError|^OSError: (?:.* not found\.$|Cannot save file into a non-existent)": (
+        "It uses a file or folder that is not there during grading."
     ),
 }
 
