@@ -170,6 +170,27 @@ def test_blackboard_attempts(tmp_path):
     assert "latest attempt has no code" in found["c_b"].review[0]
 
 
+@pytest.mark.parametrize(
+    ("owners", "receipt", "usernames", "held"),
+    [
+        ("HW_a_doe HW_b_doe HW_kk", "", "a_doe b_doe kk", False),
+        ("HW_2_a_doe HW_2_ab HW_2_ac", "", "a_doe ab ac", False),
+        ("HW_2_a_doe HW_2_a_roe", "a_doe", "a_doe a_roe", False),
+        ("HW_a_doe HW_b_doe", "", "a_doe b_doe", True),
+        ("HW_a_doe", "", "doe", True),
+        ("HW_doe", "", "doe", False),
+    ],
+)
+def test_blackboard_usernames_without_receipts(tmp_path, owners, receipt, usernames, held):
+    stems = [f"{owner}_attempt_2031-03-10-20-30-10" for owner in owners.split()]
+    layout = {f"{stem}_hw.py": "1" for stem in stems}
+    if receipt:
+        layout[f"{stems[0]}.txt"] = f"Name: A Doe ({receipt})\n"
+    found = read(write_folder(tmp_path / "class", layout))
+    assert list(found) == usernames.split()
+    assert {bool(submission.review) for submission in found.values()} == {held}
+
+
 def test_gradescope_gives_each_member_of_a_group_an_entry(tmp_path):
     layout = downloads.gradescope({"Ann One & Bo Two": {"hw.py": "ours"}, "Cy Three": {}})
     ann, bo, cy = read(write_zip(tmp_path / "a.zip", layout)).values()

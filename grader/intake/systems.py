@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import Generic, NamedTuple, TypeVar
 
 from lassocheck.checks.errors import Unreadable
@@ -116,29 +117,62 @@ def find_blackboard(files: list[File]) -> Found | None:
     attempts = defaultdict(list)
     for upload in uploads:
         attempts[upload.label.owner, upload.label.time].append(upload)
-    return Found([_blackboard_entry(own) for own in attempts.values()], rest) if uploads else None
+    signed = {key: _from_receipt(own) for key, own in attempts.items()}
+    usernames = _usernames(
+        {owner for owner, _ in attempts},
+        {owner: receipt[1] for (owner, _), receipt in signed.items() if receipt},
+    )
+    entries = []
+    for key, own in attempts.items():
+        username, sure = usernames[key[0]]
+        label, origin, _ = own[0]
+        name, _ = signed[key] or ("", "")
+        identity = Identity(
+            student=username,
+            name=name,
+            layout="blackboard",
+            ids={"username": username},
+            submitted=label.time,
+            origin=origin,
+        )
+        work = [upload.file for upload in own if upload.label.file]
+        entry = Entry(identity, work, account=label.owner, attempt=attempt_at(label.time))
+        if not sure:
+            entry.review = (
+                f"With no receipt, the username in {label.owner} is a guess: {username}.",
+            )
+        entries.append(entry)
+    return Found(entries, rest) if entries else None
 
 
-def _blackboard_entry(uploads: list[Upload[names.BlackboardName]]) -> Entry:
-    label, origin, _ = uploads[0]
-    name, username = "", label.owner.rpartition("_")[2]
-    # Only the receipt tells where a username with an underscore starts.
-    for receipt in (upload.file for upload in uploads if not upload.label.file):
+def _from_receipt(uploads: list[Upload[names.BlackboardName]]) -> tuple[str, str] | None:
+    """The student's name and username."""
+    for label, _, file in (upload for upload in uploads if not upload.label.file):
         with suppress(Unreadable):
-            heading = receipt.read(MB)[:500].decode("utf-8", "replace")
+            heading = file.read(MB)[:500].decode("utf-8", "replace")
             match = re.match(r"[^:\n]+: *(.*) \((.+)\)\s*$", heading, re.M)
             if match and label.owner.endswith(f"_{match[2]}"):
-                name, username = match.groups()
-    identity = Identity(
-        student=username,
-        name=name,
-        layout="blackboard",
-        ids={"username": username},
-        submitted=label.time,
-        origin=origin,
-    )
-    files = [upload.file for upload in uploads if upload.label.file]
-    return Entry(identity, files, account=label.owner, attempt=attempt_at(label.time))
+                return match[1], match[2]
+    return None
+
+
+def _usernames(owners: set[str], known: dict[str, str]) -> dict[str, tuple[str, bool]]:
+    """Split each TITLE_USERNAME, where both may hold underscores, and say whether that is sure."""
+    titles = {owner.removesuffix(username) for owner, username in known.items()}
+    groups = defaultdict(list)
+    for owner in owners:
+        groups[owner.partition("_")[0]].append(owner)
+    found = {owner: (username, True) for owner, username in known.items()}
+    for group in groups.values():
+        columns = zip(*(owner.split("_")[:-1] for owner in group), strict=False)
+        shared = "".join(f"{words[0]}_" for words in takewhile(lambda c: len(set(c)) == 1, columns))
+        # A plain username shows where the title ends, unless a few share a start by chance.
+        plain = any("_" not in owner.removeprefix(shared) for owner in group)
+        sure = plain and (len(group) > 2 or shared.count("_") == 1)
+        for owner in set(group) - known.keys():
+            title = max(filter(owner.startswith, titles), key=len, default="")
+            found[owner] = owner.removeprefix(title or shared), bool(title) or sure
+    return found
 
 
 def earlier_attempts(count: int) -> tuple[str, ...]:
