@@ -58,8 +58,13 @@ def nearby(folder: Path) -> str:
 def read_assignment(source: str) -> Assignment:
     path = locate(source)
     try:
-        return parse(_table(path))
-    except (Refusal, tomllib.TOMLDecodeError, UnicodeError) as error:
+        if not (table := _table(path)):
+            raise Refusal("It is empty. `lassocheck init` writes a whole one.")
+        return parse(table)
+    except tomllib.TOMLDecodeError as error:
+        advice = 'Text goes between straight quotes, like "this".'
+        raise Refusal(f"{path}: {error}. {advice}") from error
+    except (Refusal, UnicodeError) as error:
         raise Refusal(f"{path}: {error}") from error
 
 
@@ -117,7 +122,9 @@ def _checked_keys(value: Any, kind: Any, key: str) -> Any:
             raise Refusal(f"{key[1:]} must be a table: put its keys under [{key[1:]}].")
         fields = get_type_hints(kind, include_extras=True)
         for name in value.keys() - fields.keys():
-            raise Refusal(f"{f'{key}.{name}'[1:]} is not a key. {_choose(name, fields)}")
+            misplaced = name in Assignment.__struct_fields__
+            advice = "Move it above the first [table]." if misplaced else _choose(name, fields)
+            raise Refusal(f"{f'{key}.{name}'[1:]} is not a key. {advice}")
         return {n: _checked_keys(item, fields[n], f"{key}.{n}") for n, item in value.items()}
     if options and get_origin(kind) is not dict:
         value = value.strip().lower() if isinstance(value, str) else value
@@ -127,7 +134,11 @@ def _checked_keys(value: Any, kind: Any, key: str) -> Any:
     try:
         msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        raise Refusal(f"{key[1:]} cannot be {value!r}. {error}.") from error
+        advice = (
+            "Give a day and a time: 2031-03-14T23:59:00-05:00" if key == ".late.due" else str(error)
+        )
+        shown = repr(value) if isinstance(value, str) else value
+        raise Refusal(f"{key[1:]} cannot be {shown}. {advice}.") from error
     return value
 
 
@@ -144,6 +155,8 @@ def _complaints(assignment: Assignment) -> Iterator[str]:
         yield "environment.python and environment.requirements exclude each other. Keep one."
     if len(set(assignment.names)) < len(assignment.names):
         yield "Two functions have the same name. Change one functions.*.name."
+    if assignment.late.percent_per_day and not assignment.late.due:
+        yield "late.percent_per_day needs a deadline. Set late.due."
     if not assignment.max_score:
         yield "No function has any points. Set functions.*.points."
     if not assignment.credit.slip > assignment.credit.wrong >= assignment.credit.attempt:

@@ -161,10 +161,10 @@ class Case:
         return np.asarray(room / problem.squares * problem.weights)
 
     @property
-    def complexity(self) -> tuple[int, float]:
+    def complexity(self) -> tuple[int, bool, float]:
         """Sorts the cases that are easiest to work by hand first."""
         digits = np.abs(self.X).sum() + np.abs(self.y).sum() / self.magnitude
-        return self.X.size, float(digits)
+        return self.X.size, bool((self.y != self.y.round()).any()), float(digits)
 
     def scaled(self, factor: float) -> Self:
         """The same problem with its solution multiplied by `factor`."""

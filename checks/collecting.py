@@ -1,5 +1,6 @@
 """Turn `--lasso-solver` into pytest items, with no test file."""
 
+import re
 import sys
 import tomllib
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ class Collecting:
         self.target, self.name = _split(config.getoption("lasso_solver"))
         with shown_as(pytest.UsageError):
             self.suite = _suite(self.target, self.name, config)
-        self.suite.profile = config.getoption("lasso_profile") or "stored"
+            self.suite.profile = config.getoption("lasso_profile") or "stored"
         self.suite.seed = config.getoption("lasso_seed")
 
     def pytest_report_header(self) -> str:
@@ -86,7 +87,13 @@ def _suite(target: str, name: str, config: pytest.Config) -> Suite:
     if not name:
         return Suite(_defined(assignment, solver, options), solver)
     if isinstance(solver, Path):
-        return Suite(lone_function(name, role, **options), solver)
+        program = load(read_files(solver), [name], main=solver.name)
+        if near := program.definitions[name].near_miss:
+            raise Refusal(f"--lasso-solver: {target} has no {name}. Did you mean {near}?")
+        is_class = any(re.match(rf"class {name}\b", each.code) for each in program.statements)
+        if not (is_class and solver.suffix == ".py"):
+            return Suite(lone_function(name, role, **options), solver)
+        solver = _imported(solver.stem, [name], solver.parent)
     return live_suite(solver[name], role, name, **options)
 
 
@@ -108,8 +115,8 @@ def _literal(word: str) -> Any:
         return word
 
 
-def _imported(module: str, names: list[str]) -> dict[str, Any]:
-    sys.path.append(str(Path.cwd()))
+def _imported(module: str, names: list[str], folder: Path = Path()) -> dict[str, Any]:
+    sys.path.append(str(folder.absolute()))
     try:
         namespace = import_module(module)
     except Exception as error:

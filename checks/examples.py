@@ -61,7 +61,7 @@ def shrunk(sitting: Sitting, claim: Claim, best: Finding) -> Finding:
     return min(failures, key=_complexity)
 
 
-def _complexity(finding: Finding) -> tuple[int, float]:
+def _complexity(finding: Finding) -> tuple[int, bool, float]:
     return finding.shown[-1][0].case.complexity
 
 
@@ -76,6 +76,8 @@ def _alike(one: Finding, other: Finding) -> bool:
 
 def example(contract: Contract, finding: Finding) -> Example:
     lines, assigned = ["import numpy as np", *["answers = []"] * finding.kept], set[str]()
+    if contract.assignment.adapter:  # the call is to what that defines
+        lines.append(contract.assignment.adapter.strip())
     got, expected = [], []
     calls = {(trial, 0 if contract.role == "path" else row): None for trial, row in finding.shown}
     for trial, row in calls:

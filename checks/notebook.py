@@ -1,9 +1,11 @@
 """Check the functions that a running notebook has defined."""
 
+import ast
 import difflib
 import dis
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
@@ -13,6 +15,7 @@ from msgspec.structs import asdict
 
 from lassocheck.checks.assignment_file import nearby, read_assignment
 from lassocheck.checks.bank import bank_for
+from lassocheck.checks.errors import Refusal
 from lassocheck.checks.exam import Exam
 from lassocheck.checks.program import Definition
 from lassocheck.checks.rendering import print_report
@@ -31,10 +34,14 @@ def check(namespace: Mapping[str, Any] | None = None, *, assignment: str | None 
     `namespace` defaults to the caller's globals, and `assignment` to the assignment.toml in the
     current folder, or else the default assignment.
     """
+    if not isinstance(namespace, Mapping | None):
+        raise Refusal("Call check() with no arguments, or as check(assignment=FILE_OR_PRESET).")
     names = dict(sys._getframe(1).f_globals if namespace is None else namespace)
     source = str(assignment or nearby(Path()))
     settings = read_assignment(source)
-    exec(settings.adapter, names)  # in a copy, so the notebook keeps its own names
+    for statement in ast.parse(settings.adapter).body:
+        with suppress(NameError):  # it wraps a function that is not written yet
+            exec(ast.unparse(statement), names)  # in a copy, so the notebook keeps its own names
     functions = {name: names[name] for name in settings.names if name in names}
     definitions = {name: _describe(name, names, settings.names) for name in settings.names}
     runner = LocalRunner(functions, settings.environment.forbidden)

@@ -34,6 +34,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("lasso_profile") in ("live", "thorough"):
+        from lassocheck.checks.errors import shown_as
+        from lassocheck.checks.kit import require_solvers
+
+        with shown_as(pytest.UsageError):
+            require_solvers("A live search")
     if config.getoption("lasso_solver"):
         from lassocheck.checks.collecting import Collecting
 

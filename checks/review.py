@@ -1,5 +1,6 @@
 """Reasons for a person to look: a mark may have been lost through no fault in the code."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from lassocheck.checks.assignment import Assignment
@@ -21,37 +22,48 @@ def doubts(
     definitions: Mapping[str, Definition],
     assignment: Assignment,
 ) -> Iterator[str]:
-    forbidden = assignment.environment.forbidden
+    if all([cause.id for cause in one.causes] == ["missing"] for one in marked):
+        yield "It defines none of the functions. Is this the right file, and the right assignment?"
     for one in marked:
-        definition, sitting = definitions[one.name], one.sitting
-        mentioned = [
-            name
-            for name in definition.imports
-            if any(f"{name}.".startswith(f"{library}.") for library in forbidden)
-        ]
-        if sitting and sitting.delegated:
-            yield f"{one.name} hands its work to {sitting.delegated}, so it earns nothing."
-            continue
-        if mentioned:
-            yield f"{one.name} refers to {mentioned[0]}, though it was not seen to run."
-        if definition.newer_python:
-            yield f"{one.name} may need a newer Python: {definition.syntax_error}"
-        if not one.missed or mentioned:
-            continue
-        yield from (f"{one.name}: {c.message}" for c in one.causes if c.id == "out-of-time")
-        faults = [trial.reply.fault for trial in sitting.trials.values()] if sitting else []
-        if any(faults):
-            needs = {one.name, *definition.needs}
-            own_data = set(definition.data_globals)
-            faults += [
-                fault
-                for statement, fault in load_faults
-                if needs.intersection(statement.binds) - own_data or not statement.binds
-            ]
-        for problem in filter(None, map(version_problem, dict.fromkeys(filter(None, faults)))):
-            yield f"This may be down to the environment, not the code: {problem}"
-        if sitting and sitting.timed_out:
-            slowest = sitting.invigilator.slowest[one.name]
-            compiles = any(name.startswith(COMPILERS) for name in definition.imports)
-            if compiles or slowest > SLOW * assignment.limits.case_seconds:
-                yield f"{one.name} timed out, but may only be slow: try more limits.case_seconds."
+        definition = definitions[one.name]
+        if library := _forbidden_use(one, definition, assignment.environment.forbidden):
+            yield library
+        elif one.missed:
+            yield from _environment(one, definition, load_faults)
+            yield from _slowness(one, definition, assignment.limits.case_seconds)
+
+
+def _forbidden_use(one: Marked, definition: Definition, forbidden: Sequence[str]) -> str:
+    if one.sitting and one.sitting.delegated:
+        return f"{one.name} hands its work to {one.sitting.delegated}, so it earns nothing."
+    for name in definition.imports:
+        if any(f"{name}.".startswith(f"{library}.") for library in forbidden):
+            return f"{one.name} refers to {name}, though it was not seen to run."
+    return ""
+
+
+def _environment(one: Marked, definition: Definition, load_faults: LoadFaults) -> Iterator[str]:
+    if definition.newer_python:
+        yield f"{one.name} may need a newer Python: {definition.syntax_error}"
+    trials = one.sitting.trials.values() if one.sitting else ()
+    faults = list(dict.fromkeys(trial.reply.fault for trial in trials if trial.reply.fault))
+    if not faults or any(cause.id == "notebook-global" for cause in one.causes):
+        return
+    unset = {name for fault in faults for name in re.findall(r"name '(\w+)' is not", fault.message)}
+    needs = {one.name, *definition.needs}
+    for statement, fault in load_faults:
+        if needs.intersection(statement.binds) or not statement.binds:
+            faults.append(fault)
+        if not version_problem(fault):
+            for name in unset.intersection(statement.binds):
+                yield f"{one.name} needs {name}, which could not be set here: {fault.message}"
+    for problem in filter(None, map(version_problem, faults)):
+        yield f"This may be down to the environment, not the code: {problem}"
+
+
+def _slowness(one: Marked, definition: Definition, limit: float) -> Iterator[str]:
+    yield from (f"{one.name}: {c.message}" for c in one.causes if c.id == "out-of-time")
+    if one.sitting and one.sitting.timed_out:
+        compiles = any(name.startswith(COMPILERS) for name in definition.imports)
+        if compiles or one.sitting.invigilator.slowest[one.name] > SLOW * limit:
+            yield f"{one.name} timed out, but may only be slow: try more limits.case_seconds."

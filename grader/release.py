@@ -11,7 +11,10 @@ from msgspec.structs import replace
 
 from lassocheck.checks.assignment import Assignment, Late
 from lassocheck.checks.assignment_file import FILE_NAME, locate, read_assignment
-from lassocheck.checks.bank import bank_for, file_name
+from lassocheck.checks.bank import Bank, bank_for, file_name
+from lassocheck.checks.checking import check_own_file
+from lassocheck.checks.errors import Refusal
+from lassocheck.checks.exam import Exam
 from lassocheck.grader.packaging import build_wheel
 from lassocheck.grader.starter import starter
 
@@ -22,11 +25,7 @@ FOR_THE_NOTEBOOK = ("ipykernel", "matplotlib", "scikit-learn")
 def release(source: str, folder: Path) -> None:
     assignment = read_assignment(source)
     bank = bank_for(assignment, source, "public")
-    if assignment.template:
-        template = locate(source).parent / assignment.template
-        name, notebook = template.name, template.read_bytes()
-    else:
-        name, notebook = NOTEBOOK, nbformat.writes(starter(assignment)).encode()
+    name, notebook = _handout(assignment, source, bank)
     folder.mkdir(parents=True, exist_ok=True)
     wheel = build_wheel(folder, for_students=True)
     public = _public(assignment)
@@ -43,6 +42,25 @@ def release(source: str, folder: Path) -> None:
         (folder / file).write_text(text, encoding="utf-8")
     (folder / name).write_bytes(notebook)
     (folder / file_name(public, "public")).write_bytes(bank.encode())
+
+
+def _handout(assignment: Assignment, source: str, bank: Bank) -> tuple[str, bytes]:
+    if not assignment.template:
+        if assignment.adapter:
+            raise Refusal(
+                "With an adapter, only you know what students are to write. "
+                "Set `template` to the notebook that they start from."
+            )
+        return NOTEBOOK, nbformat.writes(starter(assignment)).encode()
+    path = locate(source).parent / assignment.template
+    if not path.is_file():
+        raise Refusal(f"`template` names {path}, which is not there.")
+    for part in check_own_file(Exam(assignment, bank), path).parts:
+        if part.standing == "right" and part.max_score:
+            raise Refusal(
+                f"`template` already has a right {part.function}. Hand out a stub in its place."
+            )
+    return path.name, path.read_bytes()
 
 
 def _public(assignment: Assignment) -> Assignment:

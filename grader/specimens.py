@@ -33,6 +33,7 @@ def suits(variant: Variant, assignment: Assignment) -> bool:
     possible = {
         "always": True,
         "plain": is_plain(assignment),
+        "not-plain": not is_plain(assignment),
         "intercept": convention.intercept != "none" and convention.columns != "standardised",
         "standardise": convention.standardise,
     }

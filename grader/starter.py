@@ -77,6 +77,8 @@ def _statement(contract: Contract) -> Iterator[str]:
         yield INTERCEPTS[convention.intercept]
     if contract.role in SOLVERS and convention.standardise:
         yield "Standardise the columns before fitting, and return coefficients for the originals."
+    if contract.role in ("lasso", "ridge"):
+        yield "The coefficients are a one-dimensional array."
     if contract.role == "path":
         yield f"Return one {convention.path_shape[:-1]} for each penalty, in the order given."
     if function.extra_returns:

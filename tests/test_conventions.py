@@ -142,6 +142,7 @@ def test_each_preset_grades_its_own_course(tmp_path, preset, right, wrong):
     ("old", "new", "cause"),
     [
         ("zeros(p)", "zeros(p, np.float)", "np.float"),
+        ("def ridge", "import absent\n@absent.jit\ndef ridge", "imports absent"),
         ("as np", "as np\nfrom numpy import *", "would score 100 if read with Python's own max"),
     ],
 )
@@ -151,6 +152,14 @@ def test_a_version_problem_is_held_for_review_with_its_cause(tmp_path, old, new,
     row = grades(tmp_path / "out")["old"]
     assert row["status"] == "review"
     assert cause in row["notes"]
+
+
+def test_a_class_graded_under_the_wrong_assignment_is_held(tmp_path):
+    (tmp_path / "work.py").write_text(CSE446)
+    lassocheck("grade", tmp_path, "--out", tmp_path / "out")
+    row = grades(tmp_path / "out")["work"]
+    assert row["status"] == "review"
+    assert "the right assignment?" in row["notes"]
 
 
 def test_a_loop_that_only_a_column_y_can_end_is_read_that_way():
@@ -231,12 +240,17 @@ def test_an_adapter_covers_a_class(tmp_path):
         ("[tolerances]\nrelative = 0", "tolerances.relative cannot be 0"),
         ("adapter = 'adapter.py'", "adapter holds the code itself"),
         ("adapter = 'def f(:'", "adapter must be Python source"),
+        ("", "It is empty"),
+        ("title = “x”", "straight quotes"),
+        ("[limits]\nadapter = ''", "Move it above the first [table]"),
+        ("[late]\ndue = 2031-03-14", "late.due cannot be 2031-03-14. Give a day and a time"),
+        ("[late]\npercent_per_day = 10", "Set late.due"),
         ("format = 2", "format cannot be 2"),
         ("title = ", "line 1"),
     ],
 )
 def test_a_mistake_in_the_file_names_the_key_and_the_fix(tmp_path, text, message):
-    (tmp_path / "assignment.toml").write_text(text + "\n")
+    (tmp_path / "assignment.toml").write_text(text + "\n", encoding="utf-8")
     with pytest.raises(Refusal, match=re.escape(message)):
         read_assignment(str(tmp_path))
 

@@ -101,6 +101,13 @@ def test_an_estimators_example_runs_as_pasted(pytester, run):
     assert "array(" in subprocess.check_output([sys.executable, "-c", pasted], text=True)
 
 
+def test_an_estimator_class_can_be_named_in_a_file(pytester, run):
+    estimator = "class Est:\n    def fit(self, X, y):\n        self.coef_ = fit(X, y, self.alpha)\n"
+    pytester.makepyfile(my=FIT + estimator)
+    run("--lasso-solver", "my.py:Est", "--lasso-objective", "rss").assert_outcomes(passed=21)
+    run("--lasso-solver", "my.py:fitt").stderr.fnmatch_lines(["*Did you mean fit?"])
+
+
 def test_an_unrelated_run_imports_nothing_heavy():
     code = "import sys, lassocheck.checks.plugin; print({'numpy', 'msgspec'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

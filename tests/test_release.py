@@ -62,6 +62,21 @@ def test_init_keeps_an_existing_seed_and_gives_each_assignment_its_own(course, t
     assert "not empty" in lassocheck("release", cwd=course, code=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("adapter = 'lasso_cd = Model().fit'", "Set `template`"),
+        ("template = 'gone.ipynb'", "which is not there"),
+        ("template = 'solved.py'", "already has a right soft_threshold"),
+    ],
+)
+def test_release_refuses_a_handout_that_would_mislead_or_leak(tmp_path, setting, message):
+    (tmp_path / "assignment.toml").write_text(setting)
+    (tmp_path / "solved.py").write_text(SOLUTION)
+    assert message in lassocheck("release", cwd=tmp_path, code=1).stderr
+    assert not (tmp_path / "kit").exists()
+
+
 def python_with(wheel, folder):
     """A new environment that has this wheel, and borrows our other packages."""
     with zipfile.ZipFile(wheel) as archive:

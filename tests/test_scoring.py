@@ -114,5 +114,5 @@ def test_a_small_second_mistake_excuses_nothing(second):
 
 
 def test_a_rare_failure_is_a_slip():
-    report = catalogued("Takes a column that sums to 0 for all zeros")
-    assert scores(report)["coordinate_update"] == 9
+    source = edited(("    return beta\n", "    return beta * (1 + (len(y) > 100))\n"))
+    assert report_on(source).parts[2].standing == "slip"

@@ -37,7 +37,7 @@ def test_each_preset_is_sound(preset):
     validation = validate(preset, None, seeds=1, jobs=2)
     assert validation.problems() == []
     assert [record.variant.name for record in validation.wrong if record.misnamed] == []
-    assert all(validation.catches(claim) for claim in validation.claims if claim != "output-shape")
+    assert all(validation.catches(claim) for claim in validation.claims)
 
 
 @pytest.mark.parametrize(

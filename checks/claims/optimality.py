@@ -173,6 +173,7 @@ def no_penalty(trial: Trial, small: Trial | None = None) -> Findings:
         "intercept",
         "The intercept is wrong",
         "With the best intercept, what do the residuals on the original data add up to?",
+        covers=("no-penalty", "large-penalty"),
     ),
 )
 def intercept(trial: Trial) -> Findings:

@@ -36,7 +36,9 @@ def disqualified(sitting: Sitting, definition: Definition) -> Cause | None:
         hint = "Comparing with a library elsewhere is fine. What would your own version do?"
         return Cause("delegates", "Hands the work to a library", message, hint, "absent")
     if trials[0].reply.fault and trials[0].reply.fault.kind == "missing":
-        return source.missing(sitting.paper.contract.function.name, definition)
+        name, runner = sitting.paper.contract.function.name, sitting.invigilator.runner
+        failed = [fault for statement, fault in runner.load_faults if name in statement.binds]
+        return source.not_loaded(name, failed[-1]) if failed else source.missing(name, definition)
     if sitting.right:
         return None
     if all("NotImplementedError" in trial.trouble for trial in trials):

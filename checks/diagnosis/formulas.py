@@ -9,6 +9,8 @@ from lassocheck.checks.diagnosis.rules import RULES
 from lassocheck.checks.sitting import Sitting
 from lassocheck.reference.objectives import Array
 
+USUAL_CONSTANTS = (0.25, 0.5, 1, 2, 4)
+
 
 def explain(sitting: Sitting) -> Cause | None:
     trials = to_explain(sitting.core_trials)
@@ -50,16 +52,15 @@ def scaling(e: Evidence, contract: Contract) -> Cause | None:
         return Cause(
             "ignores-penalty", "Ignores the penalty", message, "Where is it used?", "attempt"
         )
+    fits = []
     for label, factor in factors.items():
         constant = float(f"{e.typical(implied / (factor * e.alpha), e.alpha):.3g}")
-        penalty = constant * factor * e.alpha
-        if (
-            constant > 0
-            and (constant, label) != (1, name)
-            and e.explained_by(e.step(alpha=penalty))
-        ):
-            return _scaling_cause(contract, constant, label, name)
-    return None
+        if constant > 0 and e.explained_by(e.step(alpha=constant * factor * e.alpha)):
+            fits.append((constant, label))
+    if not fits or (1, name) in fits:
+        return None
+    # Where few answers are not 0, 32·alpha fits as well as 2·n·alpha does.
+    return _scaling_cause(contract, *min(fits, key=lambda fit: fit[0] not in USUAL_CONSTANTS), name)
 
 
 def _scaling_cause(contract: Contract, constant: float, label: str, name: str) -> Cause:

@@ -2,6 +2,7 @@
 
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.program import Definition
+from lassocheck.checks.running.protocol import Fault
 from lassocheck.checks.sitting import Sitting
 
 
@@ -30,6 +31,12 @@ def missing(name: str, definition: Definition) -> Cause:
         message = f"Nothing defines `{name}`, but there is `{definition.near_miss}`."
         hint = "Did you mean to give it the name that the assignment asks for?"
     return Cause("missing", title, message, hint, "absent")
+
+
+def not_loaded(name: str, fault: Fault) -> Cause:
+    message = f"Defining `{name}` failed: {fault.message}"
+    hint = "What do its decorators and default arguments need, and did that load?"
+    return Cause("not-loaded", "Its definition fails", message, hint, "absent", fault.traceback)
 
 
 def syntax_error(definition: Definition) -> Cause:

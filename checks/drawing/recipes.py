@@ -153,7 +153,7 @@ UPDATE = (
         replace(CORRELATED, penalties=EITHER_SIDE, position=1),
         Recipe("short", matrices.short, penalties=EITHER_SIDE, position=0),
         Recipe("unit", matrices.unit, penalties=EITHER_SIDE, position=-1),
-        Recipe("weak", penalties=(0.01,)),
+        Recipe("weak", penalties=(0.01,), position=-1),
         Recipe("fixed-point", matrices.correlated),
     ),
     replace(STEP_SWEEP, position=-1),

@@ -24,7 +24,8 @@ def command(folder: Path, student: str, score: float | None, reason: str, remove
         students = store.students()
         result = store.result(student) if student in students else None
         if result is None:
-            close = difflib.get_close_matches(student, students, n=3)
+            containing = [each for each in students if student.casefold() in each.casefold()]
+            close = containing[:3] or difflib.get_close_matches(student.casefold(), students, n=3)
             advice = f"Did you mean {' or '.join(close)}?" if close else "See grades.csv."
             raise Refusal(f"There is no student {student} in {folder}. {advice}")
         overrides = dict(store.overrides.students)

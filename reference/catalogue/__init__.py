@@ -16,7 +16,7 @@ class Variant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     code: str = ""  # or else this is appended, and its definitions win
     twist: str = ""  # a change to how the convention is met: see dressing.py
     # The conventions under which it makes sense. "plain" is that of the default assignment.
-    when: Literal["always", "plain", "intercept", "standardise"] = "always"
+    when: Literal["always", "plain", "not-plain", "intercept", "standardise"] = "always"
     diagnosis: str = ""  # for a mistake, the cause that should be named
     line: str = ""  # for a mistake that leaves the answers right, the claim that catches it
 

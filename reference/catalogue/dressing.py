@@ -16,6 +16,9 @@ def dress(plain: Any, contract: dict[str, Any]) -> Any:
         if contract["role"] == "threshold":
             return plain(given["a"], given["t"])
         answer = (_step if contract["role"] == "update" else _solve)(plain, contract, given)
+        if contract["twist"] == "extra-axis" and contract["role"] != "update":
+            is_pair = isinstance(answer, tuple)
+            answer = (answer[0][..., None], answer[1]) if is_pair else answer[..., None]
         if contract["extra_returns"] and not isinstance(answer, tuple):
             return answer, None
         return answer
