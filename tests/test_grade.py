@@ -224,3 +224,10 @@ def test_opting_out_of_isolation_is_recorded():
     assert "--isolation none" in Path("out/index.html").read_text(encoding="utf-8")
     recorded = [result("out", student)["provenance"]["isolation"] for student in ("ann", "bo")]
     assert recorded == ["none", "landlock"]
+
+
+def test_uninitialised_memory_cannot_decide_a_grade(tmp_path):
+    litter = "    np.full(p, np.nan)\n    beta = np.empty(p)\n"
+    (tmp_path / "ann.py").write_text(SOLUTION.replace("    beta = np.zeros(p)\n", litter))
+    lassocheck("grade", tmp_path, "--out", tmp_path / "out")
+    assert grades(tmp_path / "out")["ann"]["score"] == "100.0"

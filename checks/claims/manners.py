@@ -9,7 +9,10 @@ from lassocheck.checks.claims.claim import Finding, Findings, Mistake, beside, c
 from lassocheck.checks.trial import Trial
 
 WRONG_SHAPE = Mistake(
-    "shape", "The answer has the wrong shape", "What shape does the contract ask for?"
+    "shape",
+    "The answer has the wrong shape",
+    "What shape does the contract ask for?",
+    covers=("single-feature",),
 )
 KEEPS_STATE = Mistake(
     "state",

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lassocheck.checks.claims import Claim
 from lassocheck.checks.claims.edges import accuracy
-from lassocheck.checks.claims.manners import inputs_unchanged, output_shape
+from lassocheck.checks.claims.manners import KEEPS_STATE, inputs_unchanged, output_shape
 from lassocheck.checks.diagnosis import (
     descent,
     faults,
@@ -29,6 +29,8 @@ def diagnose(sitting: Sitting, definition: Definition) -> list[Cause]:
     causes: dict[str, Cause] = {}
     for cause in filter(None, [main, *_small_lines(sitting)]):
         causes.setdefault(cause.id, cause)
+    if sitting.right and KEEPS_STATE.id in causes:  # it can break any of the other small lines
+        return [causes[KEEPS_STATE.id]]
     return list(causes.values())
 
 

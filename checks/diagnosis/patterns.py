@@ -66,18 +66,14 @@ def _was_rightly_zero(trial: Trial, row: int, j: int) -> bool:
 def all_zero_too_soon(split: Split) -> Cause | None:
     if split.role not in LASSO or not split.only_zeros_are_wrong:
         return None
-    shares: dict[bool, list[float]] = {True: [], False: []}  # of α_max, by whether it gave up
-    for trial in (*split.right, *split.wrong):
-        problem = trial.problem
-        for alpha, beta in zip(problem.alphas, trial.betas, strict=True):
-            shares[not beta.any()].append(alpha / np.abs(problem.marginal).max())
-    only_then = not any(t.betas[_unsettled(t).any(axis=1)].any() for t in split.wrong)
-    if not (only_then and min(shares[True], default=0) > max(shares[False])):
+    if any(t.betas[_unsettled(t).any(axis=1)].any() for t in split.wrong):
+        return None
+    if not any(t.case.X.all() for t in split.wrong):  # it may skip any column that holds a 0
         return None
     return Cause(
         "all-zero",
         "Returns zeros too soon",
-        "Above some penalty every coefficient is 0, but that penalty is too small.",
+        "Where it is wrong, every coefficient is 0, though the penalty is too small for that.",
         "Is there a shortcut that returns zeros? At exactly which penalty is that the solution?",
         "attempt",
     )

@@ -30,6 +30,12 @@ def rule(id: str, roles: Sequence[Role], *, slip: bool) -> Callable[[Rule], Rule
     return register
 
 
+def _kept(e: Evidence, cut: Array) -> Array:
+    """1 where the pull is past the cut. Just on it, whichever the code chose."""
+    size = np.abs(e.pull)
+    return np.where(np.isclose(size, cut, rtol=EXPLAINED), e.beta != 0, size > cut) * 1.0
+
+
 @rule("unpenalised-coefficient", ["update", *SOLVERS], slip=True)
 def unpenalised_first(e: Evidence) -> Iterator[Array]:
     """One coefficient has no penalty
@@ -150,8 +156,7 @@ def hard_threshold(e: Evidence) -> Iterator[Array]:
     Just outside the threshold, should the answer jump, or leave 0 gradually?
     """
     for cut in (e.t, e.alpha, e.t * e.square):
-        yield e.pull / e.square * (np.abs(e.pull) > cut * (1 + EXPLAINED))
-        yield e.pull / e.square * (np.abs(e.pull) > cut * (1 - EXPLAINED))
+        yield e.pull / e.square * _kept(e, cut)
 
 
 @rule("one-sided", L1, slip=False)
@@ -204,9 +209,9 @@ def wrong_direction(e: Evidence) -> Iterator[Array]:
 
     For a negative value, does shrinking mean adding or subtracting?
     """
-    for cut in (e.t * (1 + EXPLAINED), e.t * (1 - EXPLAINED), 0):
+    for cut in (e.t, 0 * e.t):
         for shift in (e.t, -e.t, e.t * np.sign(e.pull)):
-            yield (e.pull + shift) / e.square * (np.abs(e.pull) > cut)
+            yield (e.pull + shift) / e.square * _kept(e, cut)
 
 
 @rule("ridge-not-lasso", L1, slip=False)

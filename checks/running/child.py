@@ -100,8 +100,10 @@ def _suit_sources(sources: dict[str, list[str]]) -> None:
         _plain_progress_bars()
     if not any("numba" in line for lines in sources.values() for line in lines):
         vars(builtins)["print"] = _quiet_print
+        # What an uninitialised array holds differs from run to run, and a grade must not.
+        vars(np).update(empty=np.zeros, empty_like=np.zeros_like)
         return
-    # Numba compiles only the real print, and caches only functions whose file exists.
+    # Numba compiles only the real print and empty, and caches only functions whose file exists.
     for place, lines in sources.items():
         if Path(place).name == place:
             Path(place).write_text("".join(lines), encoding="utf-8")
