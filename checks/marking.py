@@ -5,7 +5,7 @@ from typing import Literal
 
 from lassocheck.checks.claims import Claim
 from lassocheck.checks.claims.edges import accuracy, zero_column, zero_response
-from lassocheck.checks.claims.optimality import boundary
+from lassocheck.checks.claims.optimality import boundary, exact_zeros
 from lassocheck.checks.diagnosis import Cause, diagnose, source
 from lassocheck.checks.paper import Paper
 from lassocheck.checks.program import Definition
@@ -49,9 +49,8 @@ def mark(
     sittings: list[Sitting] = []
     for paper in papers:
         # A y of the wrong shape can make a right loop endless. Another divisor cannot.
-        if paper.contract.y_as_column in {
-            s.paper.contract.y_as_column for s in sittings if s.fatal
-        }:
+        endless = [earlier.paper.contract.y_as_column for earlier in sittings if earlier.fatal]
+        if paper.contract.y_as_column in endless:
             continue
         sitting = sit(paper, invigilator, needs_retry=needs_retry, suspect=suspect)
         sittings.append(sitting)
@@ -96,7 +95,10 @@ def _returns_numbers(sitting: Sitting) -> bool:
 
 def _shows_effort(sitting: Sitting, causes: list[Cause]) -> bool:
     """Whether the answers are better than noise."""
-    if any(claim.kind == "theorem" and o.passed for claim, o in sitting.outcomes.items()):
+    passed = {claim for claim, outcome in sitting.outcomes.items() if outcome.passed}
+    if sitting.paper.contract.role == "ridge":
+        passed.discard(exact_zeros)  # which asks only that nothing is 0
+    if any(claim.kind == "theorem" for claim in passed):
         return True
     judged = zip(sitting.core_trials, sitting.outcomes[sitting.paper.core].findings, strict=True)
     solved_one = any(trial.case.truth.any() and not finding.failed for trial, finding in judged)

@@ -64,6 +64,8 @@ def test_a_right_function_keeps_its_marks_though_its_helper_breaks_the_contract(
 def test_noise_earns_nothing(answer):
     report = report_on(edited(code=f"def lasso_cd(X, y, alpha):\n    return {answer}\n"))
     assert scores(report)["lasso_cd"] == scores(report)["lasso_path"] == 0
+    report = report_on(edited(code=f"def ridge(X, y, alpha):\n    return {answer}\n"))
+    assert scores(report)["ridge"] == 0
 
 
 def test_stopping_at_a_thousandth_loses_only_accuracy():

@@ -56,7 +56,7 @@ class _Watchdog(threading.Thread):
 
 @contextlib.contextmanager
 def _undisturbed() -> Iterator[None]:
-    """Keep a function's output, warnings and random draws from the session around it."""
+    """Keep a function's output, warnings and random draws from the code around it."""
     python_state, numpy_state = random.getstate(), np.random.get_state()
     entropy = swap_entropy(random.getrandbits)
     try:
