@@ -177,6 +177,10 @@ class Case:
             start=None if self.start is None else self.start * factor,
         )
 
+    def centred(self) -> Self:
+        """The same problem with any intercept and standardising already taken out."""
+        return replace(self, X=self.problem.X, y=self.problem.y, design=Design())
+
     def at_unit_scale(self) -> Self:
         return self.scaled(1 / self.magnitude)
 

@@ -109,9 +109,12 @@ def large_penalty(trial: Trial) -> Findings:
     """
     yield has_best_intercept(trial)
     case = trial.case
-    vanishes = np.abs(case.truth * case.problem.weights).max(axis=1) < trial.tolerance
-    for i in np.flatnonzero(~vanishes & ~trial.betas.any(axis=1)).tolist():
-        yield fail(trial, i, "every coefficient is 0, though the penalty is too small for that")
+    ours, theirs = (np.abs(b * case.problem.weights).max(axis=1) for b in (case.truth, trial.betas))
+    vanishes = ours < trial.tolerance
+    for i in np.flatnonzero((ours > MARGIN) & (theirs < MARGIN / 2)).tolist():
+        yield fail(
+            trial, i, "the answer is 0 or next to it, though the penalty is too small for that"
+        )
     if case.role in LASSO:
         above = case.slack.min(axis=1, keepdims=True) > MARGIN
         for i, j in np.argwhere(above & (trial.betas != 0)):

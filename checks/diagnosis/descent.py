@@ -1,13 +1,12 @@
 """Recognise an answer as an unfinished run of textbook descent. This needs our solver."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from lassocheck.checks.case import LASSO, Design
+from lassocheck.checks.case import LASSO
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.kit import HAS_SOLVERS
 from lassocheck.checks.tolerances import EXPLAINED, MARGIN
@@ -28,7 +27,7 @@ class Textbook(NamedTuple):
 
         case, problem, p = trial.case, trial.problem, trial.betas.shape[1]
         if self.centres:
-            case = replace(case, X=problem.X, y=problem.y, design=Design())
+            case = case.centred()
         beta: Array = np.ones(p) * (self.start == "ones")
         if self.start == "warm" and row:
             beta = trial.betas[row - 1]

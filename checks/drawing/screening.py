@@ -109,6 +109,8 @@ def leaves(case: Case) -> bool:
 
 def one_way(case: Case, sign: int, idle: int) -> bool:
     """The first sweep moves everything one way, leaves coefficient `idle` at 0, and is far off."""
+    if case.has_intercept and not one_way(case.centred(), sign, idle):  # some solvers centre first
+        return False
     iterates = history(case, 0)
     first, second = slopes(case, iterates)[:2]
     unfinished = (np.abs(second - first) * case.problem.weights).max() > 3 * MARGIN
