@@ -12,7 +12,6 @@ from lassocheck.checks.claims.claim import (
     has_best_intercept,
     is_true,
     ordinary,
-    solves,
     within,
 )
 from lassocheck.checks.tolerances import MARGIN
@@ -158,7 +157,10 @@ def no_penalty(trial: Trial, small: Trial | None = None) -> Findings:
 
     With full column rank, α = 0 gives least squares.
     """
-    yield solves(trial)
+    free = trial.problem.alphas[:, None] == 0  # a path gets there from a positive penalty
+    yield equals(
+        trial, np.where(free, trial.best_steps, trial.betas), "with no penalty it should be"
+    )
     yield has_best_intercept(trial)
     if small:  # only here can a stand-in for 0, such as 1, be seen
         yield equals(small, small.best_steps, "given the others, its best value is", MARGIN)
