@@ -89,19 +89,28 @@ class _Worker(ExitStack):
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         self._setup = setup
+        self._interruptible = True  # not while the sandbox is half made or half removed
 
     @cached_property
     def station(self) -> Station:
         """Opened by the first task, whose failure reaches the grader as an initialiser's cannot."""
-        return self.enter_context(Station(self._setup))
+        self._interruptible = False
+        try:
+            return self.enter_context(Station(self._setup))
+        finally:
+            self._interruptible = True
+
+    def close(self) -> None:
+        self._interruptible = False
+        super().close()
 
     def quit(self, *_: object) -> None:
         """As a signal handler, so that the marking cannot go on while the sandbox is removed."""
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        try:
-            self.close()
-        finally:
-            os._exit(1)
+        if self._interruptible:
+            try:
+                self.close()
+            finally:
+                os._exit(1)
 
 
 def _start(setup: Setup, lifeline: Connection, parents_end: Connection) -> None:
@@ -117,7 +126,7 @@ def _start(setup: Setup, lifeline: Connection, parents_end: Connection) -> None:
 def _quit_with(lifeline: Connection) -> None:
     with suppress(OSError):
         lifeline.poll(None)
-    while True:  # a signal that comes just before the main thread blocks does not wake it
+    while True:  # it may not be interruptible yet, or may miss a signal just before it blocks
         os.kill(os.getpid(), signal.SIGTERM)
         time.sleep(0.1)
 
