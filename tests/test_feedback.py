@@ -35,7 +35,7 @@ def test_the_message_says_what_the_code_does_instead(name, words):
     assert words in diagnosis.message
 
 
-@pytest.mark.parametrize("operator", ["%", "**"])
+@pytest.mark.parametrize("operator", ["%", "**", "//"])
 def test_the_rarest_wrong_mutants_of_the_stopping_test_are_caught(operator):
     source = edited(("beta - previous", f"beta {operator} previous"), ("10_000", "100"))
     assert "optimal" in missed(report_on(source))

@@ -92,6 +92,10 @@ LASSO = (
     Recipe("big", matrices.long, (110, 130), (11, 11), (0.02,), trap=screening.dense),
     NO_PENALTY,
     Recipe("large-penalty", penalties=(1.1, 0.9), exact=True),
+    # Also from mutation testing: the second sweep moves every coefficient towards 0.
+    Recipe(
+        "whole-steps", given=([[0, 1, 2], [-2, 1, -2], [0, -2, -1], [2, 0, 1]], [6, 6, -5, -2], 4)
+    ),
 )
 
 
