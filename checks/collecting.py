@@ -24,7 +24,7 @@ class Collecting:
         self.target, self.name = _split(config.getoption("lasso_solver"))
         with shown_as(pytest.UsageError):
             self.suite = _suite(self.target, self.name, config)
-            self.suite.profile = config.getoption("lasso_profile") or "stored"
+        self.suite.profile = config.getoption("lasso_profile") or "stored"
         self.suite.seed = config.getoption("lasso_seed")
 
     def pytest_report_header(self) -> str:

@@ -62,14 +62,14 @@ def shrunk(sitting: Sitting, claim: Claim, best: Finding) -> Finding:
 
 
 def _complexity(finding: Finding) -> tuple[int, bool, float]:
-    return finding.shown[-1][0].case.complexity
+    return finding.trial.case.complexity
 
 
 def _alike(one: Finding, other: Finding) -> bool:
     """A crash on a 1×1 problem is no example of a wrong number on a larger one."""
 
     def symptom(finding: Finding) -> str:
-        return finding.shown[-1][0].trouble.partition(":")[0].partition("(")[0]
+        return finding.trial.trouble.partition(":")[0].partition("(")[0]
 
     return symptom(one) == symptom(other)
 
@@ -93,7 +93,7 @@ def example(contract: Contract, finding: Finding) -> Example:
     if finding.kept:
         lines.append("print(*answers, sep='\\n')")
         got = [got[-1]] * len(got)
-    if finding.shown[-1][0].reply.fault:  # the reply does not say which call it was
+    if finding.trial.reply.fault:  # the reply does not say which call it was
         got = got[-1:]
     return Example("\n".join(lines), "\n".join(got), "\n".join(expected))
 

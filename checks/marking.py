@@ -124,4 +124,4 @@ def _undone_by(marked: Marked, callee: Marked) -> bool:
     if callee.paper.contract.role == "lasso":  # by overwriting y, say, which a path uses again
         return any(claim.kind == "manners" or claim is accuracy for claim in callee.missed)
     failures = marked.sitting.outcomes[marked.paper.core].failures
-    return boundary in callee.missed and all(f.shown[-1][0].trouble for f in failures)
+    return boundary in callee.missed and all(f.trial.trouble for f in failures)

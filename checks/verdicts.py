@@ -58,7 +58,7 @@ def _failed(marked: Marked, sitting: Sitting, claim: Claim, explain: bool) -> Ve
 
 
 def _sentence(finding: Finding) -> str:
-    case = finding.shown[-1][0].case
+    case = finding.trial.case
     n, p = case.X.shape
     where = "In this example" if case.role == "threshold" else f"In this {n}×{p} example"
     return f"{where}, {finding.message.rstrip('.')}."

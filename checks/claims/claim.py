@@ -20,6 +20,11 @@ class Finding(NamedTuple):
     kept: bool = False  # it shows only if the answers are kept until the last call
 
     @property
+    def trial(self) -> Trial:
+        """The one at fault. Any that are shown before it are for comparison."""
+        return self.shown[-1][0]
+
+    @property
     def failed(self) -> bool:
         return self.usage > 1
 

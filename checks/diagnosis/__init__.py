@@ -61,7 +61,7 @@ def _small_lines(sitting: Sitting) -> Iterator[Cause]:
         distinct = sitting.right or claim in (output_shape, inputs_unchanged)
         if distinct and claim.mistake and claim.mistake.id not in covered:
             failure = outcome.failures[0]
-            fault = failure.shown[-1][0].reply.fault
+            fault = failure.trial.reply.fault
             named = Cause.of(claim.mistake, f"For example, {failure.message}.")
             cause = _exactly(sitting, claim) or named
             traceback = fault.traceback if fault else ""
@@ -73,7 +73,7 @@ def _exactly(sitting: Sitting, claim: Claim) -> Cause | None:
     if claim.kind == "manners":
         return None
     if claim is accuracy:
-        trials = [failure.shown[-1][0] for failure in sitting.outcomes[claim].failures]
+        trials = [failure.trial for failure in sitting.outcomes[claim].failures]
         cause = symptoms.rounding([*sitting.core_trials, *trials]) or symptoms.snapping(trials)
         if cause := cause or descent.stops_early(trials, nearly_right=True):
             return cause

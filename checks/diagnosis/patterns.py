@@ -39,7 +39,7 @@ class Split(NamedTuple):
 
 
 def explain(sitting: Sitting) -> Cause | None:
-    wrong = [failure.shown[-1][0] for failure in sitting.outcomes[sitting.paper.core].failures]
+    wrong = [failure.trial for failure in sitting.outcomes[sitting.paper.core].failures]
     right = [trial for trial in sitting.core_trials if trial not in wrong]
     split = Split(sitting.paper.contract.role, right, wrong)
     return next(filter(None, (pattern(split) for pattern in PATTERNS)), None) if wrong else None

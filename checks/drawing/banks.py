@@ -19,7 +19,7 @@ from lassocheck.checks.drawing.building import tiny_case
 from lassocheck.checks.drawing.recipes import RECIPES, Recipe
 from lassocheck.checks.drawing.search import explore
 from lassocheck.checks.drawing.strategies import Blueprint, blueprints, cases, tiny_cases
-from lassocheck.reference.objectives import CERTIFIED_GAP, NotCertified
+from lassocheck.reference.objectives import CERTIFIED_APART, NotCertified
 from lassocheck.reference.truth import lasso_truth, ridge_truth
 
 # Hypothesis starts from the simplest shapes, so the last of this many draws is kept.
@@ -69,11 +69,10 @@ def with_ground_truth(case: Case) -> Case:
     problem = case.problem
     solve = ridge_truth if case.role == "ridge" else lasso_truth
     truth = np.array([solve(problem.X, problem.y, alpha) for alpha in problem.alphas])
-    # Each gap bounds the squared distance from the true fit.
-    apart = np.linalg.norm(truth @ problem.X.T - case.true_fits, axis=1).max() / problem.scale
-    if apart > 2 * np.sqrt(CERTIFIED_GAP):
+    certified = replace(case, truth=truth)
+    if certified.apart_from(case) > CERTIFIED_APART:
         raise NotCertified(f"cvxpy and the reference disagree on a {case.family} case")
-    return replace(case, truth=truth)
+    return certified
 
 
 def _examples(role: Role, design: Design, rng: Generator) -> list[Case]:

@@ -1,6 +1,5 @@
 """What validation found, and whether that is sound."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from lassocheck.checks.assignment import Assignment
 from lassocheck.checks.notes.note import Note, Outcome
 from lassocheck.grader.station import Marks
 from lassocheck.reference.catalogue import Variant
-from lassocheck.reference.objectives import CERTIFIED_GAP
+from lassocheck.reference.objectives import CERTIFIED_APART, CERTIFIED_GAP
 
 
 @dataclass
@@ -24,7 +23,7 @@ class Agreement:
     @property
     def holds(self) -> bool:
         certified = max(self.truth_gap, self.reference_gap) <= CERTIFIED_GAP
-        return certified and self.distance <= 2 * math.sqrt(CERTIFIED_GAP)
+        return certified and self.distance <= CERTIFIED_APART
 
 
 @dataclass(eq=False)

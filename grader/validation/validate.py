@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from msgspec.structs import replace
 
 from lassocheck.checks.assignment import Assignment
@@ -65,8 +64,7 @@ def _compare(case: Case, agreement: Agreement) -> None:
     def worst_gap(rows: Array) -> float:
         return max(map(partial(gap, problem.X, problem.y), rows, problem.alphas)) / problem.scale**2
 
-    apart = np.linalg.norm(reference.true_fits - case.true_fits, axis=1).max() / problem.scale
     agreement.problems += len(case.alphas)
     agreement.truth_gap = max(agreement.truth_gap, worst_gap(case.truth))
     agreement.reference_gap = max(agreement.reference_gap, worst_gap(reference.truth))
-    agreement.distance = max(agreement.distance, float(apart))
+    agreement.distance = max(agreement.distance, reference.apart_from(case))
