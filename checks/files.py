@@ -6,9 +6,12 @@ from pathlib import Path
 DRAFT = ".lassocheck-draft"
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    """A `private` file is never readable by other users, even for a moment."""
     draft = path.with_name(f".{os.getpid()}{DRAFT}")
     try:
+        draft.unlink(missing_ok=True)
+        draft.touch(0o600 if private else 0o666, exist_ok=False)
         draft.write_bytes(data)
         draft.replace(path)
     except OSError as error:  # which names the draft, or no file at all

@@ -3,6 +3,7 @@
 import io
 import os
 import stat
+import time
 import unicodedata
 import zipfile
 import zlib
@@ -50,6 +51,7 @@ class File:
     size: int = 0
     open: Callable[[], IO[bytes]] = io.BytesIO
     problem: str = ""  # why it must not be opened
+    modified: float = 0  # a timestamp, which copying may have changed; 0 if unknown
 
     @property
     def name(self) -> str:
@@ -60,7 +62,7 @@ class File:
         return "/".join(self.parts)
 
     def at(self, *parts: str) -> "File":
-        return File(parts, self.size, self.open, self.problem)
+        return File(parts, self.size, self.open, self.problem, self.modified)
 
     def read(self, limit: int) -> bytes:
         if self.problem:
@@ -88,7 +90,7 @@ def disk_file(path: Path, parts: Parts) -> File:
     status = path.lstat()
     if not stat.S_ISREG(status.st_mode):
         return File(parts, problem="is a link or a special file, which is never followed")
-    return File(parts, status.st_size, lambda: path.open("rb"))
+    return File(parts, status.st_size, lambda: path.open("rb"), modified=status.st_mtime)
 
 
 def list_folder(folder: Path, skip: set[Path], parts: Parts = ()) -> Iterator[File]:
@@ -147,7 +149,9 @@ def list_zip(stream: IO[bytes], name: str, max_entries: int) -> list[File]:
     return [
         folder_mark(parts)
         if member.filename.endswith(("/", "\\"))
-        else File(parts, member.file_size, partial(archive.open, member), _problem(member))
+        else File(
+            parts, member.file_size, partial(archive.open, member), _problem(member), _time(member)
+        )
         for member in members
         if (parts := _member_parts(member))
     ]
@@ -161,6 +165,10 @@ def _member_parts(member: zipfile.ZipInfo) -> Parts:
             name = name.encode("cp437").decode("utf-8")
     parts = as_text(name).replace("\\", "/").split("/")
     return tuple(part for part in parts if part not in ("", ".", ".."))[-MAX_FOLDER_DEPTH:]
+
+
+def _time(member: zipfile.ZipInfo) -> float:
+    return time.mktime((*member.date_time, 0, 0, -1))
 
 
 def _problem(member: zipfile.ZipInfo) -> str:

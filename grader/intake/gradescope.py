@@ -11,7 +11,7 @@ from lassocheck.checks.errors import Refusal
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import DAMAGE, MB, File, Parts
 from lassocheck.grader.intake.names import may_hold_code
-from lassocheck.grader.intake.systems import Found, attempt_at
+from lassocheck.grader.intake.systems import Found
 from lassocheck.grader.submission import Identity
 
 METADATA = "submission_metadata.yml"
@@ -79,8 +79,7 @@ def _entry(key: str, record: _Record, submitter: _Submitter, files: list[File]) 
     )
     size = len(record.submitters)
     notes = (f"Handed in by a group of {size}.",) if size > 1 else ()
-    attempt = attempt_at(identity.submitted)
-    return Entry(identity, files, notes, account=submitter.email, attempt=attempt)
+    return Entry(identity, files, notes, account=submitter.email)
 
 
 def _time(value: str | dict[str, object]) -> datetime | None:

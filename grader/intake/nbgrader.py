@@ -6,7 +6,7 @@ from datetime import datetime
 from lassocheck.checks.errors import Refusal, Unreadable
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import MB, File, Parts
-from lassocheck.grader.intake.systems import Found, attempt_at
+from lassocheck.grader.intake.systems import Found
 from lassocheck.grader.submission import Identity
 
 TIMESTAMP = "timestamp.txt"
@@ -58,7 +58,7 @@ def _entry(student: str, assignment: str, files: list[File]) -> Entry:
         origin=f"{student}/{assignment}",
     )
     own = [file for file in files if file is not stamp]
-    return Entry(identity, own, account=student, attempt=attempt_at(identity.submitted))
+    return Entry(identity, own, account=student)
 
 
 def _time(stamp: File) -> datetime | None:

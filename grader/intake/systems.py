@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from itertools import takewhile
 from typing import Generic, NamedTuple, TypeVar
 
@@ -92,9 +91,7 @@ def _canvas_entry(uploads: list[Upload[names.CanvasName]]) -> Entry:
         origin=origin,
     )
     notes = earlier_attempts(len(superseded))
-    return Entry(
-        identity, list(latest.values()), notes, account=identity.student, attempt=label.attachment
-    )
+    return Entry(identity, list(latest.values()), notes, account=label.user)
 
 
 def find_moodle(files: list[File]) -> Found | None:
@@ -136,7 +133,7 @@ def find_blackboard(files: list[File]) -> Found | None:
             origin=origin,
         )
         work = [upload.file for upload in own if upload.label.file]
-        entry = Entry(identity, work, account=label.owner, attempt=attempt_at(label.time))
+        entry = Entry(identity, work, account=label.owner)
         if not sure:
             entry.review = (
                 f"With no receipt, the username in {label.owner} is a guess: {username}.",
@@ -179,7 +176,3 @@ def earlier_attempts(count: int) -> tuple[str, ...]:
     if not count:
         return ()
     return (f"{count} earlier {'attempt was' if count == 1 else 'attempts were'} ignored.",)
-
-
-def attempt_at(time: datetime | None) -> float:
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else 0
