@@ -6,6 +6,7 @@ bank is drawn once and kept.
 
 import gzip
 import hashlib
+import secrets
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from typing import Literal, Self
 
 import msgspec
 import numpy as np
+from platformdirs import user_data_path
 
 from lassocheck.checks.assignment import Assignment, Role
 from lassocheck.checks.assignment_file import locate
@@ -83,8 +85,14 @@ class Bank:
         return cls(stored.design, cases, examples)
 
 
-def shipped_path(design: Design, kind: Kind) -> Path:
-    return Path(__file__).with_name("banks") / f"{design.name}.{kind}.json.gz"
+def shipped_path(design: Design) -> Path:
+    """Only public cases ship: anyone could look up hidden ones."""
+    return Path(__file__).with_name("banks") / f"{design.name}.public.json.gz"
+
+
+def own_folder() -> Path:
+    """Where this user's banks are kept, for assignments that have no seed."""
+    return user_data_path("lassocheck") / "banks"
 
 
 def file_name(assignment: Assignment, kind: Kind) -> str:
@@ -93,22 +101,22 @@ def file_name(assignment: Assignment, kind: Kind) -> str:
     return f"cases-{hashlib.sha256(key.encode()).hexdigest()[:8]}.{kind}.json.gz"
 
 
-def bank_for(assignment: Assignment, source: str, kind: Kind) -> Bank:
+def bank_for(assignment: Assignment, source: str, kind: Kind, record: Path | None = None) -> Bank:
     """The assignment's bank, drawn and stored if this is its first use.
 
-    It lives beside the assignment file. With no seed and no such file, it is the bank that ships
-    with lassocheck or, for a convention that no preset has, one in the user's data folder.
+    It lives beside the assignment file, or else in the `record` of an earlier run. With no seed
+    and no such file, it is the user's own, whose hidden cases come from a seed that nobody knows.
     """
-    design = Design.of(assignment.convention)
-    path = locate(source).with_name(file_name(assignment, kind))
-    if not (assignment.seed or path.exists()):
-        path = shipped_path(design, kind)
-        if not path.exists():
-            from platformdirs import user_data_path
-
-            path = user_data_path("lassocheck", ensure_exists=True) / path.name
+    design, name = Design.of(assignment.convention), file_name(assignment, kind)
+    places = [locate(source).with_name(name), *([record / name] if record else [])]
+    home, seed = places[0], assignment.seed + kind
+    if not assignment.seed:
+        places += [shipped_path(design)] * (kind == "public")
+        home = own_folder() / f"{design.name}.{kind}.json.gz"
+        seed = secrets.token_hex(16) if kind == "hidden" else kind
+    path = next(filter(Path.exists, places), home)
     if not path.exists():
-        _draw(path, design, assignment.seed + kind)
+        _draw(path, design, seed)
     try:
         return Bank.decode(path.read_bytes())
     except (msgspec.MsgspecError, gzip.BadGzipFile, zlib.error, EOFError) as error:
@@ -127,6 +135,7 @@ def _draw(path: Path, design: Design, seed: str) -> None:
     require_solvers("Drawing cases for this convention")
     from lassocheck.checks.drawing.banks import draw_bank
 
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
     with FileLock(path.with_name(".cases.lock")):
         if not path.exists():
-            write_atomically(path, draw_bank(design, seed).encode())
+            write_atomically(path, draw_bank(design, seed).encode(), private=True)

@@ -12,21 +12,24 @@ from lassocheck.checks.assignment_file import FILE_NAME, locate, read_assignment
 from lassocheck.checks.errors import Refusal
 from lassocheck.checks.program import Note
 from lassocheck.checks.running.environment import interpreter
+from lassocheck.grader import attempts
+from lassocheck.grader.attempts import Known
 from lassocheck.grader.intake import Download, Entry, find_submissions
 from lassocheck.grader.ledger import Ledger
+from lassocheck.grader.naming import find_student
 from lassocheck.grader.pages.overview import Row
 from lassocheck.grader.progress import progress
 from lassocheck.grader.provenance import assignment_digest, files_digest, software
 from lassocheck.grader.record import keep_assignment
-from lassocheck.grader.result import Provenance, Result
+from lassocheck.grader.result import Provenance, Replaced, Result
 from lassocheck.grader.sandbox import Isolation, require
 from lassocheck.grader.sheets import with_extensions, with_roster
 from lassocheck.grader.station import Marks, Setup
-from lassocheck.grader.store import Store
-from lassocheck.grader.submission import Submission
+from lassocheck.grader.store import Arrival, Store
+from lassocheck.grader.submission import Identity, Submission
 from lassocheck.grader.workers import Files, mark_all
 
-Ticket = tuple[Submission, Provenance]
+Ticket = tuple[Submission, Provenance, Replaced | None]
 Survey = Callable[[Assignment, Isolation], dict[str, str]]
 MarkAll = Callable[[Setup, Iterable[tuple[Ticket, Files]], int], Iterator[tuple[Ticket, Marks]]]
 
@@ -66,38 +69,50 @@ def grade(
                 f"{batch.out} was graded with another assignment. Name it with --assignment "
                 "(or --assignment default, to change to that)."
             )
-        entries = _chosen(download, batch.students)
-        bank = banks.bank_for(assignment, source, "hidden")
-        private = (*batch.paths, batch.out, *locate(source).parent.glob("cases-*"), locate(source))
+        known = {
+            result.student: Known(result.identity, bool(result.parts) or result.status == "error")
+            for result in filter(None, map(store.reusable, store.students()))
+        }
+        attempts.keep_known_ids(download.entries, known)
+        entries = _chosen(download, batch.students, known, store)
+        recorded = store.folder / store.settings.record if store.settings.record else None
+        bank = banks.bank_for(assignment, source, "hidden", recorded)
+        beside = (*locate(source).parent.glob("cases-*"), locate(source))
+        private = (*batch.paths, batch.out, *beside, banks.own_folder())
         setup = Setup(assignment, bank, batch.isolation, private)
-        _begin(store, setup, batch, download)
+        _begin(store, setup, batch, download, entries, known)
         shared = Provenance(
             "", bank.digest, assignment_digest(assignment), batch.isolation, versions
         )
         ledger = Ledger(store)
-        with progress("Grading", len(entries)) as advance:
+        with progress("Grading", len(entries)) as advance, store.arrivals() as arrivals:
 
             def enter(result: Result) -> None:
                 ledger.enter(result)
                 advance()
 
-            work = _unmarked(entries, shared, store, enter, reuse=not batch.students)
-            for (submission, provenance), marks in mark_all(setup, work, batch.jobs):
-                enter(_result(submission, provenance, marks))
+            work = _unmarked(entries, shared, store, arrivals, enter, reuse=not batch.students)
+            for ticket, marks in mark_all(setup, work, batch.jobs):
+                enter(_result(*ticket, marks))
         return ledger.close(), store
 
 
-def _chosen(download: Download, students: Sequence[str]) -> list[Entry]:
-    known = {entry.identity.student for entry in download.entries}
-    for student in set(students) - known:
-        raise Refusal(f"There is no student {student} here. Use the first column of grades.csv.")
-    return [e for e in download.entries if not students or e.identity.student in students]
+def _chosen(
+    download: Download, asked: Sequence[str], known: dict[str, Known], store: Store
+) -> list[Entry]:
+    entries = {entry.identity.student: entry for entry in download.entries}
+    if not asked:
+        return [e for id, e in entries.items() if not attempts.is_outdated(e, known.get(id))]
+    identities = [entry.identity for entry in download.entries]
+    students = {find_student(text, identities, store.settings.names) for text in asked}
+    return [entries[student] for student in sorted(students)]
 
 
 def _unmarked(
     entries: list[Entry],
     shared: Provenance,
     store: Store,
+    arrivals: dict[str, Arrival],
     enter: Callable[[Result], None],
     *,
     reuse: bool,
@@ -106,17 +121,17 @@ def _unmarked(
     for entry in entries:
         submission = entry.read()
         provenance = replace(shared, submission=files_digest(submission.files))
-        stored = store.reusable(submission.identity.student) if reuse else None
+        student = submission.identity.student
+        stored, before = store.reusable(student), arrivals.get(student, Arrival())
+        arrivals[student] = now = attempts.arrival(entry, provenance.submission, before)
+        replaced = attempts.replaced(submission.identity, now, before, stored) if stored else None
         if submission.unreadable:
-            enter(
-                _result(
-                    submission, provenance, Marks(failure=("unreadable", submission.unreadable))
-                )
-            )
-        elif stored and _still_holds(stored, submission, provenance):
+            marks = Marks(failure=("unreadable", submission.unreadable))
+            enter(_result(submission, provenance, replaced, marks))
+        elif reuse and stored and _still_holds(stored, submission, provenance):
             enter(replace(stored, identity=submission.identity))
         else:
-            yield (replace(submission, files={}), provenance), submission.files
+            yield (replace(submission, files={}), provenance, replaced), submission.files
 
 
 def _still_holds(stored: Result, submission: Submission, provenance: Provenance) -> bool:
@@ -126,7 +141,9 @@ def _still_holds(stored: Result, submission: Submission, provenance: Provenance)
     return stored.provenance == provenance and same_intake and not ours
 
 
-def _result(submission: Submission, provenance: Provenance, marks: Marks) -> Result:
+def _result(
+    submission: Submission, provenance: Provenance, replaced: Replaced | None, marks: Marks
+) -> Result:
     """Unsettled: the ledger works out its score and status."""
     report = replace(
         marks.report,
@@ -142,20 +159,31 @@ def _result(submission: Submission, provenance: Provenance, marks: Marks) -> Res
         failure=marks.failure,
         intake=(*submission.notes, *submission.review),
         identity=submission.identity,
+        replaced=replaced,
         provenance=provenance,
     )
 
 
-def _begin(store: Store, setup: Setup, batch: Batch, download: Download) -> None:
+def _begin(
+    store: Store,
+    setup: Setup,
+    batch: Batch,
+    download: Download,
+    chosen: list[Entry],
+    known: dict[str, Known],
+) -> None:
     """Until the run ends, the stored result of anyone in it may be out of date."""
-    identities = {entry.identity.student: entry.identity for entry in download.entries}
-    absent = (student for student in store.students() if student not in identities)
-    earlier = {
-        result.student: result.identity for result in filter(None, map(store.result, absent))
-    }
+    present = {entry.identity.student: entry for entry in download.entries}
+    marking = {entry.identity.student: entry.identity for entry in chosen}
+    absent = sorted(known.keys() - present.keys())
+    outdated = [
+        student
+        for student, entry in present.items()
+        if student not in marking and attempts.is_outdated(entry, known.get(student))
+    ]
     # When ann.ipynb joins ann.py, both get new ids, and the result called "ann" is in doubt.
-    renamed = earlier.keys() & {student.partition("~")[0] for student in identities}
-    unconfirmed = {*store.settings.unconfirmed, *(batch.students or identities), *renamed}
+    renamed = {student.partition("~")[0] for student in present}.intersection(absent)
+    unconfirmed = {*store.settings.unconfirmed, *marking, *renamed}
     settings = replace(
         store.settings,
         assignment=setup.assignment,
@@ -165,9 +193,12 @@ def _begin(store: Store, setup: Setup, batch: Batch, download: Download) -> None
     ).noting(
         {
             "Files that belong to nobody": download.ignored,
-            "Kept from an earlier run, and not in the latest one": list(earlier),
+            "Kept from an earlier run, and not in the latest one": absent,
+            "Kept from an earlier run, which had a later attempt": outdated,
         }
     )
-    everyone = [*identities.values(), *earlier.values()]
+    identities: dict[str, Identity] = {id: entry.identity for id, entry in present.items()}
+    identities |= {student: each.identity for student, each in known.items()} | marking
+    everyone = list(identities.values())
     settings = with_roster(settings, everyone, batch.roster, store)
     store.begin(with_extensions(settings, everyone, batch.extensions, store))

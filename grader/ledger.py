@@ -5,18 +5,17 @@ from msgspec.structs import replace
 from lassocheck.checks.errors import Refusal
 from lassocheck.checks.scoring import score
 from lassocheck.checks.text import printable
-from lassocheck.grader.late import penalty
+from lassocheck.grader import attempts
+from lassocheck.grader.late import Extension, penalty
 from lassocheck.grader.pages import feedback_page
 from lassocheck.grader.pages.overview import Row, overview_page
 from lassocheck.grader.provenance import assignment_digest
-from lassocheck.grader.result import Adjustment, Result
+from lassocheck.grader.result import Adjustment, Hold, Result
 from lassocheck.grader.spreadsheet import write_rows
 from lassocheck.grader.store import Override, Store
 
 STALE = "It was marked under an earlier assignment or bank. Grade this student's files again."
 UNCONFIRMED = "The files may have changed since it was marked. Grade this student's files again."
-RESCALED = "The maximum has changed since the override was made. Override again to confirm it."
-RESUBMITTED = "The files have changed since the override was made. Override again to confirm it."
 
 
 class Ledger:
@@ -26,6 +25,7 @@ class Ledger:
         self.store, self.assignment = store, store.settings.assignment
         self.current = assignment_digest(self.assignment), store.settings.bank
         self.unconfirmed = set(store.settings.unconfirmed)
+        self.extensions = dict(store.settings.extensions)
         self.unconfined: set[str] = set()
         self.rows: dict[str, Row] = {}
 
@@ -35,42 +35,60 @@ class Ledger:
         self._save(marked)
 
     def _save(self, marked: Result) -> None:
-        result = self._settled(marked)
+        result = self.settled(marked)
         self.store.save(result, feedback_page(result, self.assignment.title))
         self.rows[result.student] = Row.of(result)
         if result.provenance.isolation == "none" and result.parts:
             self.unconfined.add(result.student)
 
-    def _settled(self, result: Result) -> Result:
+    def settled(self, result: Result) -> Result:
         """Derived afresh from the verdicts each time, so settling twice changes nothing."""
-        result = self._computed(replace(result, adjustments=()))
+        result = self.computed(result)
         if override := self.store.overrides.students.get(result.student):
             result = _overridden(result, override)
         if result.student in self.unconfirmed and result.score is not None:
-            return replace(result, status="review", reason=UNCONFIRMED)
+            return _held(result, Hold("regrade", UNCONFIRMED))
         return result
 
-    def _computed(self, result: Result) -> Result:
+    def computed(self, result: Result) -> Result:
+        """As it stands with no override."""
         assignment, settings = self.assignment, self.store.settings
+        name = settings.names.get(result.student) or result.identity.name
+        result = replace(result, name=name, adjustments=(), status="graded", reason="", remedy="")
         stale = (result.provenance.assignment, result.provenance.bank) != self.current
         if not stale:
             parts = score(result.parts, assignment)
             result = replace(
                 result, parts=parts, max_score=assignment.max_score, record=settings.record
             )
+        files, extension = result.provenance.submission, self._extension(result)
         if result.failure:
-            return replace(result, score=None, status=result.failure[0], reason=result.failure[1])
-        extension = settings.extensions.get(result.student)
-        late = penalty(result.identity, result.earned, assignment.late, extension)
-        doubt = STALE if stale else late if isinstance(late, str) else ""
-        adjustments = (late,) if isinstance(late, Adjustment) else ()
-        return replace(
+            status, reason = result.failure
+            result = replace(result, score=None, status=status, reason=reason)
+            return replace(result, remedy="regrade" if status == "error" else "score")
+        result = replace(result, score=result.earned)
+        late = penalty(result.identity, files, result.earned, assignment.late, extension)
+        if isinstance(late, Adjustment):
+            result = replace(result, score=late.score, adjustments=(late,))
+        order = attempts.doubt(result)
+        return _held(
             result,
-            score=adjustments[0].score if adjustments else result.earned,
-            adjustments=adjustments,
-            status="review" if result.review or doubt else "graded",
-            reason=doubt,
+            Hold("regrade", STALE) if stale else None,
+            late if isinstance(late, Hold) else None,
+            Hold("accept", order) if order or result.review else None,
         )
+
+    def _extension(self, result: Result) -> Extension:
+        """A time that is new to the sheet is tied here to the files that it is first used for."""
+        student, files = result.student, result.provenance.submission
+        extension = self.extensions.get(student, Extension())
+        if extension.submitted and not extension.submission:
+            extension = self.extensions[student] = replace(extension, submission=files)
+        entered = self.store.overrides.times.get(student)
+        in_the_sheet = extension.submitted and extension.submission == files
+        if entered and (entered.submission == files or not in_the_sheet):
+            return replace(extension, submitted=entered.time, submission=entered.submission)
+        return extension
 
     def close(self) -> list[Row]:
         """Bring every other stored result up to date, then write the class's files."""
@@ -79,7 +97,8 @@ class Ledger:
             if student not in self.rows and (result := store.result(student)):
                 self._save(result)
         rows = [self.rows[student] for student in sorted(self.rows)]
-        settings = replace(store.settings, unconfirmed=tuple(sorted(self.unconfirmed)))
+        unconfirmed = tuple(sorted(self.unconfirmed))
+        settings = replace(store.settings, unconfirmed=unconfirmed, extensions=self.extensions)
         settings = settings.noting({"Run with --isolation none": sorted(self.unconfined)})
         store.write(store.folder / "grades.csv", _grades_sheet(rows, self.assignment.names))
         page = overview_page(rows, self.assignment.title, list(settings.notices.items()))
@@ -88,14 +107,42 @@ class Ledger:
         return rows
 
 
+def _held(result: Result, *holds: Hold | None) -> Result:
+    """The first is the one to settle first."""
+    if not (found := list(filter(None, holds))):
+        return result
+    reason = " ".join(hold.reason for hold in found).strip()
+    return replace(result, status="review", reason=reason, remedy=found[0].remedy)
+
+
 def _overridden(result: Result, override: Override) -> Result:
-    adjustments = (*result.adjustments, Adjustment("override", override.reason, override.score))
-    result = replace(result, score=override.score, adjustments=adjustments)
+    """An override stands only while what the person looked at does."""
+    if not (change := _change_since(override, result)):
+        adjustment = Adjustment("override", override.reason, override.score)
+        result = replace(result, score=override.score, status="graded", reason="", remedy="")
+        return replace(result, adjustments=(*result.adjustments, adjustment))
+    if result.score is None:
+        return result
+    lower = result.score * override.max_score < override.score * result.max_score
+    reason = (
+        f"{change} since it was set to {override.score:g} of {override.max_score:g} "
+        f'("{override.reason}"). It now scores {result.score:g} of {result.max_score:g}.'
+    )
+    lapsed = Hold("score" if lower else "accept", reason)
+    own = Hold(result.remedy, result.reason) if result.remedy else None
+    return _held(result, *((lapsed, own) if result.remedy == "accept" else (own, lapsed)))
+
+
+def _change_since(override: Override, result: Result) -> str:
     if override.submission != result.provenance.submission:
-        return replace(result, status="review", reason=RESUBMITTED)
+        return "The files have changed"
     if override.max_score != result.max_score:
-        return replace(result, status="review", reason=RESCALED)
-    return replace(result, status="graded", reason="")
+        return "The maximum has changed"
+    if override.computed is not None and (result.score or 0) > max(
+        override.computed, override.score
+    ):
+        return "Its own score has risen"
+    return ""
 
 
 def _grades_sheet(rows: list[Row], functions: list[str]) -> bytes:

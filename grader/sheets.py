@@ -5,7 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lassocheck.grader.late import Extension, read_extensions, unchecked
+from lassocheck.grader.extensions import read_extensions
+from lassocheck.grader.late import Extension, unchecked
+from lassocheck.grader.matching import match
 from lassocheck.grader.record import keep_sheet
 from lassocheck.grader.roster import compare, read_roster
 from lassocheck.grader.store import Settings, Store
@@ -17,7 +19,10 @@ def with_roster(
 ) -> Settings:
     if not (sheet or settings.roster):
         return settings
-    missing, unknown = compare(read_roster(sheet or store.folder / settings.roster), everyone)
+    roster = read_roster(sheet or store.folder / settings.roster)
+    missing, unknown = compare(roster, everyone)
+    found = match(roster, everyone).people
+    settings = replace(settings, names={student: found[student].name for student in found})
     if sheet:
         settings = replace(settings, roster=keep_sheet(store, "roster", sheet))
     return settings.noting(
@@ -34,7 +39,11 @@ def with_extensions(
     extensions: dict[str, Extension] = {}
     if sheet or (settings.extensions_sheet and late.percent_per_day):
         path = sheet or store.folder / settings.extensions_sheet
-        extensions = read_extensions(path, everyone, late, warn=strays.append)
+        extensions, strays = read_extensions(path, everyone, late)
+    for student, extension in extensions.items():
+        old = settings.extensions.get(student)
+        if old and old.submitted and old.submitted == extension.submitted:
+            extensions[student] = replace(extension, submission=_timed_files(old, student, store))
     if sheet:
         settings = replace(settings, extensions_sheet=keep_sheet(store, "extensions", sheet))
     untimed = unchecked(everyone, late, extensions)
@@ -44,3 +53,11 @@ def with_extensions(
             "Not checked for lateness, as the download has no times": untimed,
         }
     )
+
+
+def _timed_files(extension: Extension, student: str, store: Store) -> str:
+    """A time that an earlier command was given stays with the files that were there then."""
+    if extension.submission:
+        return extension.submission
+    result = store.reusable(student)
+    return result.provenance.submission if result else ""

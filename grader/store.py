@@ -32,6 +32,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     bank: str = ""  # its digest
     record: str = ""  # the copies of both; this and the sheets are paths within the folder
     roster: str = ""
+    names: dict[str, str] = {}  # the roster's, by student
     extensions_sheet: str = ""
     extensions: dict[str, Extension] = {}
     unfinished: bool = False  # a command has begun, and the results may not yet reflect it
@@ -49,6 +50,12 @@ class Override(msgspec.Struct, frozen=True):
     reason: str
     submission: str  # the digest of the files that the person looked at
     made: datetime
+    computed: float | None = None  # the score that it took the place of, if that was recorded
+
+
+class HandedIn(msgspec.Struct, frozen=True):
+    time: datetime
+    submission: str  # the digest of the files that it is the time of
 
 
 class Overrides(msgspec.Struct, frozen=True):
@@ -56,6 +63,22 @@ class Overrides(msgspec.Struct, frozen=True):
 
     format: Literal[1] = 1
     students: dict[str, Override] = {}
+    times: dict[str, HandedIn] = {}
+
+
+class Arrival(msgspec.Struct, frozen=True):
+    """What tells a newer download from an older one, where the course system does not."""
+
+    source: str = ""  # a digest of the download's path
+    modified: float = 0  # the newest of the files' own times
+    submissions: tuple[str, ...] = ()  # digests of all the files that came, the present ones last
+
+
+class Arrivals(msgspec.Struct, frozen=True):
+    """arrivals.json. It is apart from the results, which depend on no path or file's time."""
+
+    format: Literal[1] = 1
+    students: dict[str, Arrival] = {}
 
 
 class Store:
@@ -81,6 +104,8 @@ class Store:
         except Timeout:
             raise Refusal(f"Another lassocheck is using {folder}. Wait for it to end.") from None
         with lock:
+            with suppress(PermissionError):  # someone else's, who has let us in
+                folder.chmod(0o700)  # it holds the seed, the hidden cases and the grades
             store = cls(folder)
             remove_drafts(folder)
             if create:
@@ -94,9 +119,17 @@ class Store:
     def finish(self, settings: Settings) -> None:
         self._save_settings(replace(settings, unfinished=False))
 
-    def save_overrides(self, students: dict[str, Override]) -> None:
-        self.overrides = Overrides(students=students)
+    def save_overrides(self, overrides: Overrides) -> None:
+        self.overrides = overrides
         self.write(self.folder / "overrides.json", _json(self.overrides))
+
+    @contextmanager
+    def arrivals(self) -> Iterator[dict[str, Arrival]]:
+        """Saved once every result that they are about has been."""
+        path = self.folder / "arrivals.json"
+        arrivals = self._read(path, Arrivals) or Arrivals()
+        yield arrivals.students
+        self.write(path, _json(arrivals))
 
     def students(self) -> list[str]:
         return sorted(path.parent.name for path in self.folder.glob("students/*/result.json"))
@@ -128,8 +161,9 @@ class Store:
     def write(self, path: Path, data: bytes) -> None:
         try:
             if not (path.is_file() and path.read_bytes() == data):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(path, data)
+                for folder in reversed(path.relative_to(self.folder).parents):
+                    (self.folder / folder).mkdir(0o700, exist_ok=True)
+                write_atomically(path, data, private=True)
         except OSError as error:
             raise Refusal(
                 f"{path} cannot be written: {error.strerror}. Finished results are safe. "

@@ -1,4 +1,6 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +11,9 @@ pytest_plugins = ["pytester"]
 
 @pytest.fixture(scope="session", autouse=True)
 def own_data_folder(tmp_path_factory):
-    """Banks for unusual conventions are kept there, and the user's own must not be touched."""
+    """With hidden banks in it, so that every run of the tests meets the same cases."""
+    data = tmp_path_factory.mktemp("data")
+    shutil.copytree(Path(__file__).with_name("banks"), data / "lassocheck" / "banks")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("XDG_DATA_HOME", str(data))
         yield

@@ -79,6 +79,7 @@ def plot(alphas=(8.0, 4.0, 2.0, 1.0, 0.5, 0.25, 0.0), slopes=(3.0, -2.0, 1.0)):
 def full_marks(student="student-01", name="", **changes):
     result = Result(
         student=student,
+        name=name,
         score=100.0,
         max_score=100.0,
         status="graded",
@@ -110,11 +111,13 @@ def mistaken(student="student-02", name="", **changes):
 
 def in_review(student="student-03", name=""):
     reasons = ("`lasso_cd` hands the work to sklearn.linear_model.",)
-    return mistaken(student, name, status="review", review=reasons, score=9.5)
+    return mistaken(student, name, status="review", remedy="accept", review=reasons, score=9.5)
 
 
 def unscored(student="student-04", name="", status="unreadable", reason="The notebook is empty."):
-    return full_marks(student, name, status=status, reason=reason, score=None, parts=())
+    return full_marks(
+        student, name, status=status, reason=reason, remedy="score", score=None, parts=()
+    )
 
 
 def hostile(student="a b#c?d%41&'$(x)<b>"):

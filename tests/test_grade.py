@@ -126,7 +126,8 @@ def test_an_override_outlasts_regrading_but_not_what_it_was_based_on():
 
     write_folder(Path("class"), {"bo.py": SLIP + "# again"})
     assert "files have changed" in lassocheck(*GRADE).stdout
-    assert outcomes("out")["bo"] == ("90.0", "review")
+    assert outcomes("out")["bo"] == (computed[0], "review")
+    assert "set to 90" in lassocheck("override", "out", "bo", "--reason", "Seen", code=1).stderr
     lassocheck("override", "out", "bo", "--remove")
     assert outcomes("out")["bo"] == computed
 
@@ -135,7 +136,8 @@ def test_an_override_is_held_when_the_maximum_changes():
     lassocheck("override", "out", "bo", "--score", 90, "--reason", "Appeal")
     write_assignment("hw", edits=LIGHTER)
     assert "maximum has changed" in lassocheck(*RESCORE).stdout
-    assert outcomes("out")["bo"] == ("90.0", "review")
+    assert outcomes("out")["bo"][1] == "review"
+    assert "--score" in lassocheck("override", "out", "bo", "--reason", "Seen", code=1).stderr
 
 
 @pytest.mark.parametrize(
@@ -143,6 +145,8 @@ def test_an_override_is_held_when_the_maximum_changes():
     [
         (("an", "--reason", "x"), "Did you mean ann?"),
         (("ann", "--score", 5), "Give a reason"),
+        (("ann", "--reason", "..."), "Give a reason"),
+        (("ann", "--submitted", "YYYY-MM-DD HH:MM"), "not a date"),
         (("ann", "--score", "nan", "--reason", "x"), "from 0 to 100"),
         (("cut", "--reason", "x"), "from 0 to 100"),
     ],
@@ -181,7 +185,7 @@ def test_a_result_from_another_assignment_or_bank_is_held_until_marked_again(cha
         write_assignment("hw", "[limits]\ncase_seconds = 4")
     else:
         (bank,) = Path("out/record").glob("*/cases-*")
-        shutil.copy(shipped_path(Design.of(Convention()), "public"), Path("hw", bank.name))
+        shutil.copy(shipped_path(Design.of(Convention())), Path("hw", bank.name))
     tamper("ann")
     lassocheck(*GRADE, "--student", "bo")
     assert [outcomes("out")[student][1] for student in ("ann", "bo")] == ["review", "graded"]

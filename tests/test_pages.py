@@ -133,7 +133,7 @@ def test_pages_fit_a_phone(visit, result):
 def test_hostile_text_stays_text(visit):
     pages = {
         feedback_page(hostile(), HOSTILE): 0,
-        overview_page([Row.of(hostile())], HOSTILE, [(HOSTILE, [HOSTILE])], HOSTILE): 1,
+        overview_page([Row.of(hostile())], HOSTILE, [(HOSTILE, [HOSTILE])]): 1,
     }
     for html, scripts in pages.items():
         assert html.replace("\n", "").isprintable()
@@ -188,12 +188,12 @@ def test_a_row_keeps_what_the_class_needs():
 
 @pytest.mark.parametrize("student", ["s1", "o'sample $(x) `y`; z", "Zoë"])
 def test_the_override_command_is_quoted(student):
-    command = override_command(Row.of(in_review(student)), "my grades")
-    assert shlex.split(command)[2:] == ["my grades", student, "--score", "9.5", "--reason", "..."]
+    command = override_command(Row.of(in_review(student)))
+    assert shlex.split(command)[2:] == [".", student, "--reason", "..."]
 
 
 def test_the_override_command_suggests_no_zero_and_no_stray_option():
-    command = override_command(Row.of(unscored("-s1")), ".")
+    command = override_command(Row.of(unscored("-s1")))
     assert command == 'lassocheck override --score N --reason "..." -- . -s1'
 
 
@@ -232,6 +232,26 @@ def test_the_table_filters(visit):
     page.get_by_label("Status").select_option("review")
     assert listed(page) == ["s3"]
     assert page.inner_text("#count") == "1 of 5 students"
+
+
+def test_the_search_finds_names_as_people_type_them(visit):
+    typed = {
+        "Søren Ærø": ["soren aero", "SØREN"],
+        "Łukasz Wałęsa": ["lukasz walesa", "wałesa"],
+        "Işıl Yılmaz": ["isil yilmaz", "YILMAZ"],
+        "Jörg Weiß": ["weiss", "WEIß"],
+        "Priya O’Brien": ["o'brien", "obrien"],
+        "Dylan D'Arcy-Đặng": ["d’arcy", "dang"],
+    }
+    page = visit(overview([full_marks(f"s{i}", name) for i, name in enumerate(typed)]))
+    for i, searches in enumerate(typed.values()):
+        for search in searches:
+            page.get_by_label("Search").fill(search)
+            assert listed(page) == [f"s{i}"], search
+
+
+def test_the_reason_for_an_adjustment_can_be_read_without_a_mouse(visit):
+    assert LATE.reason in visit(overview(CLASS)).inner_text("#students")
 
 
 def test_links_reach_the_feedback(visit, tmp_path):

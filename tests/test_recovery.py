@@ -47,7 +47,8 @@ def course(tmp_path, monkeypatch):
 
 
 def contents(folder):
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    """All but the one file that records where the download lay."""
+    files = (p for p in Path(folder).rglob("*") if p.is_file() and p.name != "arrivals.json")
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 

@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 
 from lassocheck.checks.assignment import Late
 from lassocheck.checks.errors import Refusal
+from lassocheck.grader import extensions, late
 from lassocheck.grader.intake import find_submissions
-from lassocheck.grader.late import Extension, penalty, read_extensions, unchecked
-from lassocheck.grader.result import Adjustment
+from lassocheck.grader.late import Extension, unchecked
+from lassocheck.grader.result import Adjustment, Hold
 from lassocheck.grader.roster import compare, read_roster
 from lassocheck.grader.spreadsheet import write_rows
 from lassocheck.grader.submission import Identity
@@ -107,6 +108,14 @@ def test_a_bad_sheet_is_refused_with_the_cause(sheet, content, cause):
         read_roster(sheet(content))
 
 
+def read_extensions(path, identities, policy):
+    return extensions.read_extensions(path, identities, policy)[0]
+
+
+def penalty(identity, score, policy, extension):
+    return late.penalty(identity, "digest", score, policy, extension or Extension())
+
+
 @pytest.mark.parametrize(
     ("heading", "cell", "expected"),
     [
@@ -164,9 +173,57 @@ def test_a_doubtful_extension_is_refused(sheet, rows, cause):
 
 
 def test_an_extension_for_nobody_is_reported(sheet):
-    warnings = []
-    assert read_extensions(sheet("student,days\nanne,1\n"), [ANN], POLICY, warnings.append) == {}
-    assert "row 2: anne matches no submission" in warnings[0]
+    found, strays = extensions.read_extensions(sheet("student,days\nanne,1\n"), [ANN], POLICY)
+    assert found == {}
+    assert "row 2: anne matches no submission" in strays[0]
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("extended deadline", "2031-03-20"),
+        ("days extended", "3"),
+        ("extra hours", "72"),
+        ("late days", "3"),
+        ("accommodation", "yes"),
+        ("", "3"),
+        ("due date,new deadline", "2031-03-14,2031-03-20"),
+        ("new deadline,due date", "2031-03-20,2031-03-14"),
+        ("extra days,extension", "1,3"),
+        ("extra days,extra hours", "1,48"),
+    ],
+)
+def test_a_cell_that_is_not_understood_holds_the_result(sheet, headings, cells):
+    path = sheet(f"student,submitted,{headings}\nann,2031-03-17 09:00,{cells}\n")
+    hold = penalty(ANN, 80, POLICY, read_extensions(path, [ANN], POLICY)["ann"])
+    assert hold.remedy == "setting"
+    assert f'"{headings.split(",")[-1]}"' in hold.reason
+
+
+def test_remarks_and_empty_columns_hold_nobody(sheet):
+    header = "student,submitted,extra days,Reason,Notes 2,Section,Approved by,extra hours"
+    path = sheet(f"{header}\nann,2031-03-17 09:00,1,Flu,Wrote on 13/3,2,Staff,\n")
+    assert penalty(ANN, 80, POLICY, read_extensions(path, [ANN], POLICY)["ann"]).score == 64
+
+
+@pytest.mark.parametrize(
+    ("due", "status", "score"),
+    [
+        ("Friday, 14 March 2031, 11:59 PM", "Submitted", 64),
+        ("Sunday, 16 March 2031, 12:00 AM", "Submitted", 72),
+        ("Sunday, 16 March 2031, 9:00 PM", "Submitted", None),
+        ("", "Submitted - Extension granted until: Sunday, 16 March 2031, 9:00 PM", None),
+    ],
+)
+def test_a_moodle_worksheet_gives_overrides_and_extensions(tmp_path, due, status, score):
+    header, row = downloads.moodle_worksheet({"Ann Sample": {}})
+    row[3], row[7] = status, "Sunday, 16 March 2031, 8:30 PM"
+    header += ["Allow submissions from", "Due date", "Cut-off date"]
+    row += ["Monday, 3 March 2031, 12:00 AM", due, ""]
+    downloads.write_csv(tmp_path / "a.csv", [header, row])
+    ann = Identity(student="ann", name="Ann Sample", layout="moodle")
+    outcome = penalty(ann, 80, POLICY, read_extensions(tmp_path / "a.csv", [ann], POLICY)["ann"])
+    assert (outcome and outcome.score) == score
 
 
 def handed_in(time):
@@ -198,17 +255,17 @@ def test_each_day_begun_costs_its_share(seconds, grace, extension, score):
 def test_an_unknown_time_is_never_guessed():
     marked = Identity(student="ann", layout="canvas", marked_late=True)
     assert penalty(marked, 80, Late(), None) is None
-    assert "Marked late" in penalty(marked, 80, POLICY, Extension(extra_days=1))
+    assert "Marked late" in penalty(marked, 80, POLICY, Extension(extra_days=1)).reason
     told = Extension(submitted=DUE + timedelta(hours=1))
     assert penalty(marked, 80, POLICY, told) == Adjustment("late", "1 day late: 10% off", 72)
     assert penalty(Identity(student="bo", layout="canvas"), 80, POLICY, None) is None
-    assert "no time" in penalty(handed_in(None), 80, POLICY, None)
+    assert "no time" in penalty(handed_in(None), 80, POLICY, None).reason
     assert unchecked([ANN, BO], POLICY, {"ann": told}) == ["bo"]
 
 
 def test_a_deadline_without_a_zone_decides_only_clear_cases():
     policy = msgspec.structs.replace(POLICY, due=DUE.replace(tzinfo=None))
-    assert "no time zone" in penalty(handed_in(DUE), 80, policy, None)
+    assert "no time zone" in penalty(handed_in(DUE), 80, policy, None).reason
     assert penalty(handed_in(DUE - timedelta(2)), 80, policy, None) is None
     assert penalty(handed_in(DUE + timedelta(9)), 80, policy, None).score == 56
 
@@ -222,9 +279,9 @@ def test_any_sheet_gives_extensions_or_a_refusal(tmp_path_factory, rest):
     path = tmp_path_factory.getbasetemp() / "any.csv"
     path.write_bytes(b"student,extension\nann," + rest)
     try:
-        found = read_extensions(path, [ANN], POLICY, lambda _: None)
+        found = read_extensions(path, [ANN], POLICY)
     except Refusal as refusal:
         assert str(path) in str(refusal)
     else:
         assert found.keys() <= {"ann"}
-        assert not isinstance(penalty(handed_in(DUE), 80, POLICY, found.get("ann")), str)
+        assert not isinstance(penalty(handed_in(DUE), 80, POLICY, found.get("ann")), Hold)

@@ -1,6 +1,6 @@
 """Draw a bank of cases and certify its truth.
 
-`python -m lassocheck.checks.drawing.banks` redraws the banks that ship with the presets.
+`python -m lassocheck.checks.drawing.banks` redraws the public banks that ship with the presets.
 """
 
 import hashlib
@@ -107,5 +107,4 @@ if __name__ == "__main__":
 
     for preset in presets():
         design = Design.of(read_assignment(preset).convention)
-        for kind in ("public", "hidden"):
-            shipped_path(design, kind).write_bytes(draw_bank(design, kind).encode())
+        shipped_path(design).write_bytes(draw_bank(design, "public").encode())

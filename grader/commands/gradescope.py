@@ -36,11 +36,9 @@ def command(source: str | None, out: Path, **options: Any) -> None:
     source = shared.here_or_default(source)
     archive = build(source, **options)
     out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, archive)
+    write_atomically(out, archive, private=True)
     click.echo(f"Upload {out} under Configure Autograder. Keep it from students.")
     assignment = read_assignment(source)
     click.echo(f"Set the assignment's autograder points to {assignment.max_score:g}.")
-    if not assignment.seed:
-        click.echo("With no seed, anyone can get its hidden cases. `lassocheck init` makes one.")
     if assignment.late.due:
         click.echo("The late policy is not applied on Gradescope.")

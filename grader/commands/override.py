@@ -1,6 +1,6 @@
-import difflib
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,42 +8,82 @@ from lassocheck.checks.errors import Refusal
 from lassocheck.checks.text import printable
 from lassocheck.grader.commands import shared
 
+if TYPE_CHECKING:
+    from lassocheck.grader.result import Result
+
 
 @click.command("override")
 @click.argument("folder", metavar="DIR", type=shared.FOLDER)
 @click.argument("student")
 @click.option("--score", type=float, help="The final score. [default: accept the present one]")
-@click.option("--reason", default="", help="Why. The student sees this.")
-@click.option("--remove", is_flag=True, help="Withdraw the override.")
-def command(folder: Path, student: str, score: float | None, reason: str, remove: bool) -> None:
-    """Settle STUDENT's score in the results folder DIR. It survives any regrade."""
-    from lassocheck.grader.ledger import Ledger
-    from lassocheck.grader.store import Override, Store
+@click.option("--reason", help="Why. The student sees this.")
+@click.option("--submitted", metavar="TIME", help="When the work came in, for the late penalty.")
+@click.option("--remove", is_flag=True, help="Withdraw the override, and any time.")
+def command(
+    folder: Path,
+    student: str,
+    score: float | None,
+    reason: str | None,
+    submitted: str | None,
+    remove: bool,
+) -> None:
+    """Settle STUDENT's score in the results folder DIR. It survives a regrade of the same files.
 
+    STUDENT is an id from grades.csv, or a name.
+    """
+    from msgspec.structs import replace
+
+    from lassocheck.grader.extensions import read_time
+    from lassocheck.grader.ledger import Ledger
+    from lassocheck.grader.naming import find_student
+    from lassocheck.grader.store import HandedIn, Override, Store
+
+    if submitted is not None and (remove or score is not None or reason is not None):
+        raise click.UsageError("Give --submitted alone. The score then follows from the time.")
     with Store.open(folder) as store:
-        students = store.students()
-        result = store.result(student) if student in students else None
-        if result is None:
-            containing = [each for each in students if student.casefold() in each.casefold()]
-            close = containing[:3] or difflib.get_close_matches(student.casefold(), students, n=3)
-            advice = f"Did you mean {' or '.join(close)}?" if close else "See grades.csv."
-            raise Refusal(f"There is no student {student} in {folder}. {advice}")
-        overrides = dict(store.overrides.students)
-        score = result.score if score is None else score
+        if student not in store.students():
+            identities = [result.identity for result in store.results()]
+            student = find_student(student, identities, store.settings.names)
+        stored, ledger = store.result(student), Ledger(store)
+        if stored is None:
+            raise Refusal(f"{folder} holds no result for {student}. See grades.csv.")
+        result = ledger.settled(stored)
+        scores, times = dict(store.overrides.students), dict(store.overrides.times)
+        files = result.provenance.submission
         if remove:
-            if not overrides.pop(student, None):
+            if not any([scores.pop(student, None), times.pop(student, None)]):
                 raise Refusal(f"{student} has no override to remove.")
-        elif not reason.strip():
-            raise Refusal('Give a reason that the student can read: --reason "..."')
-        elif score is None or not 0 <= score <= result.max_score:
-            raise Refusal(f"Give a --score from 0 to {result.max_score:g}.")
+        elif submitted is not None:
+            try:
+                times[student] = HandedIn(read_time(submitted, ledger.assignment.late), files)
+            except ValueError as error:
+                raise Refusal(f"--submitted: {error}") from error
+        elif reason is None or not any(map(str.isalnum, reason)):
+            raise Refusal("Give a reason that the student can read, in words, with --reason.")
         else:
-            now = datetime.now(UTC).replace(microsecond=0)
-            seen = result.provenance.submission
-            overrides[student] = Override(score, result.max_score, printable(reason), seen, now)
+            computed = ledger.computed(result)
+            scores[student] = Override(
+                _final_score(score, result, computed),
+                result.max_score,
+                printable(reason),
+                files,
+                datetime.now(UTC).replace(microsecond=0),
+                computed.score or 0.0,
+            )
         store.begin(store.settings)
-        store.save_overrides(overrides)
-        ledger = Ledger(store)
-        if not remove:
+        store.save_overrides(replace(store.overrides, students=scores, times=times))
+        if reason is not None and not remove:
             ledger.enter(result)
         shared.summarise(ledger.close(), store)
+
+
+def _final_score(given: float | None, result: "Result", computed: "Result") -> float:
+    if given is None and result.score is not None and result.remedy:
+        if computed.remedy in ("time", "setting"):
+            raise Refusal(f"Its late penalty is not known, so that would waive it. {result.reason}")
+        if result.remedy == "score":
+            raise Refusal(f"Say which score stands, with --score. {result.reason}")
+    score = result.score if given is None else given
+    if score is None or not 0 <= score <= result.max_score:
+        raise Refusal(f"Give a --score from 0 to {result.max_score:g}.")
+    return score

@@ -19,7 +19,7 @@ def command(folder: Path, source: str | None, extensions: Path | None) -> None:
     from lassocheck.grader.ledger import Ledger
     from lassocheck.grader.provenance import assignment_digest
     from lassocheck.grader.record import keep_assignment
-    from lassocheck.grader.sheets import with_extensions
+    from lassocheck.grader.sheets import with_extensions, with_roster
     from lassocheck.grader.store import Store
 
     with Store.open(folder) as store:
@@ -36,5 +36,6 @@ def command(folder: Path, source: str | None, extensions: Path | None) -> None:
             record = keep_assignment(store, source, new, bank)
             settings = replace(settings, assignment=new, record=record)
         everyone = [result.identity for result in store.results()]
+        settings = with_roster(settings, everyone, None, store)
         store.begin(with_extensions(settings, everyone, extensions, store))
         shared.summarise(Ledger(store).close(), store)

@@ -7,8 +7,18 @@ const [search, statusMenu, count, showAll] = ["search", "status", "count", "show
 );
 const collator = new Intl.Collator(undefined, { numeric: true });
 
-// Without case or accents, so that "zoe" finds "Zoë".
-const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+// Without case, accents or punctuation, so that "zoe" finds "Zoë" and "obrien" finds "O’Brien".
+// The collator knows the letters that do not decompose, and going by upper case settles ß and ı.
+const loosely = new Intl.Collator("en", { sensitivity: "base" });
+const PLAIN = [..."abcdefghijklmnopqrstuvwxyz", "ae", "oe"];
+const plain = (letter) => PLAIN.find((each) => !loosely.compare(each, letter)) ?? letter;
+const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}\s]|[ʹ-ʿ]/gu, "")
+    .replace(/(?![a-z])\p{Script=Latin}/gu, plain);
 
 const students = [...table.tBodies[0].rows].map((row) => {
   const cells = [...row.cells].map((cell) => cell.textContent.trim());

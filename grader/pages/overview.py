@@ -11,12 +11,18 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from lassocheck.checks.rendering import grouped, having, points
+from lassocheck.checks.rendering import grouped, having
 from lassocheck.grader.pages.templating import render
-from lassocheck.grader.result import Adjustment, Result, Status
+from lassocheck.grader.result import Adjustment, Remedy, Result, Status
 
 STATUSES = {"graded": "Graded", "review": "Review", "unreadable": "Unreadable", "error": "Error"}
 MOST_FAILED = 8
+# `override` refuses each blank that is left unfilled.
+OVERRIDE_OPTIONS: dict[Remedy, str] = {
+    "accept": '--reason "..."',
+    "score": '--score N --reason "..."',
+    "time": '--submitted "YYYY-MM-DD HH:MM"',
+}
 
 
 class Row(Struct, frozen=True, kw_only=True):
@@ -27,6 +33,7 @@ class Row(Struct, frozen=True, kw_only=True):
     score: float | None
     max_score: float
     status: Status
+    remedy: Remedy
     reasons: tuple[str, ...]  # why there is no score, and why a person should look
     scores: dict[str, float]  # by function
     diagnoses: tuple[tuple[str, str], ...]  # id and title, the main one first
@@ -38,10 +45,11 @@ class Row(Struct, frozen=True, kw_only=True):
         # Interned, because every decoded result brings its own copy of the same titles.
         return cls(
             student=result.student,
-            name=result.identity.name,
+            name=result.name,
             score=result.score,
             max_score=result.max_score,
             status=result.status,
+            remedy=result.remedy,
             reasons=tuple(filter(None, (result.reason, *result.review))),
             scores={intern(part.function): part.score for part in result.parts},
             diagnoses=tuple(
@@ -64,9 +72,8 @@ def overview_page(
     rows: Sequence[Row],
     title: str,
     notices: Sequence[tuple[str, Sequence[str]]] = (),
-    directory: str = ".",
 ) -> str:
-    """`notices` are headed lists. `directory` is the output folder, as commands should name it."""
+    """`notices` are headed lists."""
     rows = sorted(rows, key=_natural_order)
     scores = [row.score for row in rows if row.score is not None]
     max_score = max((row.max_score for row in rows), default=0.0)
@@ -76,8 +83,7 @@ def overview_page(
         rows=rows,
         statuses=STATUSES,
         counts=Counter(row.status for row in rows),
-        queue=[(row, override_command(row, directory)) for row in rows if row.status != "graded"],
-        directory=directory,
+        queue=[(row, override_command(row)) for row in rows if row.status != "graded"],
         notices=[(heading, items) for heading, items in notices if items],
         scored=len(scores),
         median=statistics.median(scores or [0]),
@@ -90,11 +96,13 @@ def overview_page(
     )
 
 
-def override_command(row: Row, directory: str) -> str:
-    """The line that settles a case, for a POSIX shell. A missing score is left to fill in."""
-    options = f'--score {"N" if row.score is None else points(row.score)} --reason "..."'
-    arguments = shlex.join((directory, row.student))
-    if directory.startswith("-") or row.student.startswith("-"):
+def override_command(row: Row) -> str:
+    """The line that settles a case, if `override` can, for a POSIX shell in the output folder."""
+    options = OVERRIDE_OPTIONS.get(row.remedy)
+    if options is None:
+        return ""
+    arguments = shlex.join((".", row.student))
+    if row.student.startswith("-"):
         return f"lassocheck override {options} -- {arguments}"
     return f"lassocheck override {arguments} {options}"
 
