@@ -101,20 +101,44 @@ def test_nor_can_one_students_folder(tmp_path):
     assert list(read(write_folder(tmp_path, layout))) == ["a", "b", "c"]
 
 
-def test_canvas_keeps_the_latest_upload_under_its_first_name(tmp_path):
-    own = {"hw-2.ipynb": "old", "hw.ipynb": "older", "utils-3.py": "u", "hw-10.ipynb": "new"}
-    own |= {"part-1.py": "one", "part-2.py": "two"}
-    layout = downloads.canvas({"Ann One": own, "Bo Two": {"a.py": ""}}, late=["Ann One"])
+UUID = "0b0e7a52-3c1d-4f6e-9a77-5d2c8e41b9f3"
+F, G = "def f(): 1", "def g(): 1"
+
+
+@pytest.mark.parametrize(
+    ("uploads", "given"),
+    [
+        ({"hw4-1.py": F, "hw4-2.py": G}, None),
+        ({"hw.py": F, "hw-1.py": G, "a (1).py": "", "a (2).py": ""}, None),
+        ({"hw.py": F, "hw-1.py": f"import hw\n{F}"}, None),
+        ({"hw4-1.py": F, "main.py": "%run -i ./hw4-1.py"}, None),
+        ({"hw4-1-1.py": F, "hw4-2-1.py": "%run hw4-1.py"}, ["hw4-1.py", "hw4-2-1.py"]),
+        ({"hw-1.py": "import utils", f"utils (1)-{UUID}.py": F}, ["hw.py", "utils.py"]),
+        ({"u-1.py": F, "u-2.py": G, "hw.py": "from u import g"}, ["u-1.py", "u.py", "hw.py"]),
+        ({"hw.py": F, "hw-1.py": F + G}, ["earlier upload 1/hw.py", "hw.py"]),
+        ({"hw-7.py": F, f"hw-{UUID}.py": F + G}, ["hw-7.py", "hw.py"]),
+    ],
+)
+def test_canvas_keeps_every_file_under_a_name_that_works(tmp_path, uploads, given):
+    layout = downloads.canvas({"Ann One": uploads, "Bo Two": {"a.py": ""}}, late=["Ann One"])
     ann = read(write_zip(tmp_path / "a.zip", layout))["oneann_1001"]
-    assert ann.files == {
-        "hw.ipynb": b"new",
-        "utils.py": b"u",
-        "part-1.py": b"one",
-        "part-2.py": b"two",
-    }
-    assert ann.notes == ("2 earlier attempts were ignored.",)
-    assert ann.identity.marked_late
-    assert ann.identity.submitted is None
+    assert ann.files == dict(zip(given or uploads, map(str.encode, uploads.values()), strict=True))
+    assert (ann.review, ann.identity.marked_late, ann.identity.submitted) == ((), True, None)
+
+
+def test_canvas_opens_every_zip_and_holds_two_versions_of_a_file(tmp_path):
+    own = {"hw-1.zip": zipped({"a-1.py": "a", "b.py": "old"}), "hw-2.zip": zipped({"b.py": "new"})}
+    (ann,) = read(write_zip(tmp_path / "a.zip", downloads.canvas({"Ann One": own}))).values()
+    assert ann.files == {"a-1.py": b"a", "b.py": b"new"}
+    assert "Two different files" in ann.review[0]
+
+
+@pytest.mark.parametrize("name", ["शर्माप्रिया", "สุขใจสมศักดิ์", "i\u0307nanali", "علی\u200cزاده"])
+def test_canvas_names_with_combining_marks(tmp_path, name):
+    layout = {f"{name}_LATE_123_10_hw.py": "", f"{name}_LATE_123_11_utils.py": ""}
+    (student,) = read(write_zip(tmp_path / "a.zip", layout)).values()
+    assert (student.identity.ids, student.identity.marked_late) == ({"canvas": "123"}, True)
+    assert set(student.files) == {"hw.py", "utils.py"}
 
 
 def test_canvas_resubmission_in_a_second_download(tmp_path):
@@ -403,7 +427,7 @@ odd_names = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".joi
 @given(st.text() | odd_names)
 def test_any_name_gives_a_safe_id_and_upsets_no_parser(text):
     names.course_owner((text,))
-    assert names.first_upload_name(text).endswith(names.split_extension(text)[1])
+    assert names.upload_names(text)[-1].endswith(names.split_extension(text)[1])
     student = names.safe_id(text)
     assert student.isprintable()
     assert PurePosixPath(student).parts == (student,)
@@ -413,7 +437,7 @@ def test_any_name_gives_a_safe_id_and_upsets_no_parser(text):
 
 
 numbers = st.integers(1, 10**17)
-words = st.text("abé张", min_size=1, max_size=8)
+words = st.text("abé张\u093f\u0e31\u0307\u200c", min_size=1, max_size=8)
 uploads = odd_names.filter(lambda name: "/" not in name)
 
 

@@ -20,7 +20,10 @@ from lassocheck.grader.intake.files import (
 )
 from lassocheck.grader.submission import Identity, Submission
 
-_IMPORT = re.compile(rb"(?:import|from|%run) +(\w+(?:(?: as \w+)?, *\w+){0,20})")
+_IMPORT = re.compile(
+    rb"(?:import|from|%run(?: +-\w+)*) +(?:\./)?([\w-]+(?:(?: as \w+)?, *\w+){0,20})"
+)
+_DEFINITION = re.compile(rb"def +(\w+) *\(")
 
 
 @dataclass(slots=True)
@@ -40,6 +43,10 @@ class Entry:
     @property
     def has_code(self) -> bool:
         return any(names.may_hold_code(file.name) for file in self.files)
+
+    def own_code(self) -> dict[str, bytes]:
+        """Without the neighbours that it imports."""
+        return Entry(self.identity, self.files).read().files
 
     def read(self) -> Submission:
         reader = _Reader()
@@ -93,8 +100,14 @@ def imported_names(source: bytes) -> set[str]:
     return {
         name.decode("ascii")
         for found in _IMPORT.findall(source)
-        for name in re.findall(rb"\w+", found)
+        for name in re.findall(rb"[\w-]+", found)
     }
+
+
+def defined_names(*sources: bytes) -> set[str]:
+    """The functions that tell one piece of work from another. A guess, like `imported_names`."""
+    found = {name.decode("ascii") for source in sources for name in _DEFINITION.findall(source)}
+    return found - {"main", "__init__"}
 
 
 class _Reader:

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.entry import Entry
-from lassocheck.grader.intake.systems import earlier_attempts
 
 
 def latest_attempts(entries: list[Entry]) -> list[Entry]:
@@ -27,7 +26,9 @@ def _latest(attempts: list[Entry]) -> Entry:
     entry = max(attempts, key=lambda entry: (entry.has_code, entry.attempt, entry.source))
     if entry.attempt < newest:
         entry.review += ("The latest attempt has no code, so an earlier one was graded.",)
-    entry.notes += earlier_attempts(len({e.attempt for e in attempts if e.attempt < entry.attempt}))
+    if count := len({e.attempt for e in attempts if e.attempt < entry.attempt}):
+        were = "attempt was" if count == 1 else "attempts were"
+        entry.notes += (f"{count} earlier {were} ignored.",)
     return entry
 
 

@@ -10,8 +10,9 @@ from pathvalidate import sanitize_filename
 MAX_ID_BYTES = 120
 
 _CODE = re.compile(r"(.+?)\.(ipynb|py)(?:\.txt|\.json)?", re.I | re.S)
+# Canvas keeps Ruby's word characters, which unlike Python's include combining marks.
 _CANVAS = re.compile(
-    r"(?:(?P<name>\w*?)_)??(?P<late>LATE_)?"
+    r"(?:(?P<name>[\w\u0300-\U0010ffff]*?)_)??(?P<late>LATE_)?"
     r"(?:anon_(?P<anonymous>[A-Za-z0-9]{5})|(?P<user>[0-9]{1,20}))_"
     r"(?:(?P<attachment>[0-9]{1,20})_(?P<file>.+)|(?P<page>(?:text|link)\.html))",
     re.S,
@@ -25,8 +26,7 @@ _BLACKBOARD = re.compile(
     r"(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|\.txt)",
     re.I | re.S,
 )
-_COPY_SUFFIXES = re.compile(r"(?:-[0-9]{1,2}| ?\([0-9]{1,2}\)){1,4}\Z")
-_NUMBERED_PART = re.compile(r"(?:part|problem|question|task|exercise|\bq)\Z", re.I)
+_COPY = re.compile(r"(.+?)(?:-[0-9]{1,2}|-[0-9a-f]{8}-[0-9a-f-]{27}| ?\([0-9]{1,2}\))", re.S)
 _HELPER = re.compile(r"(?:\w+_)?(?:utils?|utilities|helpers?|common|tools|config|data)", re.I)
 _LONGEST_NAME = 500  # twice what a file system allows; it bounds the patterns' work
 
@@ -107,11 +107,16 @@ def split_extension(name: str) -> tuple[str, str]:
     return name[: len(name) - len(extension)], extension.lower()
 
 
-def first_upload_name(name: str) -> str:
-    """Undo the "-1" that Canvas, and the " (1)" that a browser, adds to a repeated name."""
+def upload_names(name: str) -> list[str]:
+    """What the student may have called a file, from this name down to the barest.
+
+    Canvas adds "-1" to a name that it has seen, and after "-7" a UUID. A browser adds " (1)".
+    """
     stem, extension = split_extension(name)
-    bare = _COPY_SUFFIXES.sub("", stem)
-    return (stem if not bare or _NUMBERED_PART.search(bare) else bare) + extension
+    stems = [stem]
+    while copy := _match(_COPY, stems[-1]):
+        stems.append(copy[1])
+    return [stem + extension for stem in stems]
 
 
 def safe_id(text: str) -> str:

@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from lassocheck.checks.errors import Unreadable
 from lassocheck.grader.intake import names
+from lassocheck.grader.intake.copies import with_own_names
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import MB, File
 from lassocheck.grader.submission import Identity
@@ -58,9 +59,7 @@ def _is_canvas(uploads: list[Upload[names.CanvasName]]) -> bool:
     labels = {upload.label for upload in uploads}
     users = {label.user for label in labels}
     attachments = {(label.attachment, label.file) for label in labels if label.attachment}
-    code = {
-        names.first_upload_name(up.file.name) for up in uploads if names.code_name(up.file.name)
-    }
+    code = {names.upload_names(up.file.name)[-1] for up in uploads if names.code_name(up.file.name)}
     return (
         bool(labels)
         and len({(label.user, label.name) for label in labels}) == len(users)
@@ -71,14 +70,7 @@ def _is_canvas(uploads: list[Upload[names.CanvasName]]) -> bool:
 
 
 def _canvas_entry(uploads: list[Upload[names.CanvasName]]) -> Entry:
-    uploads.sort(key=lambda upload: upload.label.attachment)
-    latest: dict[str, File] = {}
-    superseded = []
-    for upload in uploads:
-        file = upload.file.at(*upload.file.parts[:-1], names.first_upload_name(upload.file.name))
-        if file.path in latest and names.may_hold_code(file.name):
-            superseded.append(file.path)
-        latest[file.path] = file
+    uploads.sort(key=lambda upload: upload.label.attachment, reverse=True)
     label, origin, _ = max(
         uploads, key=lambda up: (names.may_hold_code(up.file.name), up.label.attachment)
     )
@@ -90,8 +82,9 @@ def _canvas_entry(uploads: list[Upload[names.CanvasName]]) -> Entry:
         marked_late=label.late,
         origin=origin,
     )
-    notes = earlier_attempts(len(superseded))
-    return Entry(identity, list(latest.values()), notes, account=label.user)
+    entry = Entry(identity, [upload.file for upload in uploads], account=label.user)
+    entry.files = with_own_names(entry)
+    return entry
 
 
 def find_moodle(files: list[File]) -> Found | None:
@@ -170,9 +163,3 @@ def _usernames(owners: set[str], known: dict[str, str]) -> dict[str, tuple[str, 
             title = max(filter(owner.startswith, titles), key=len, default="")
             found[owner] = owner.removeprefix(title or shared), bool(title) or sure
     return found
-
-
-def earlier_attempts(count: int) -> tuple[str, ...]:
-    if not count:
-        return ()
-    return (f"{count} earlier {'attempt was' if count == 1 else 'attempts were'} ignored.",)
