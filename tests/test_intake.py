@@ -224,6 +224,23 @@ def test_gradescope_gives_each_member_of_a_group_an_entry(tmp_path):
     assert cy.unreadable == "No files were handed in."
 
 
+@pytest.mark.parametrize("stray", ["...", "...\r", "...\n---"])
+@pytest.mark.parametrize("before", ["submission_1002:", "  :created_at:", "      :submitters: no"])
+def test_gradescope_metadata_may_hold_an_end_of_document(tmp_path, stray, before):
+    layout = downloads.gradescope({"Ann One": {"hw.py": "a"}, "Bo Two": {"hw.py": "b"}})
+    clean = read(write_zip(tmp_path / "a.zip", layout))
+    name = "assignment_77_export/submission_metadata.yml"
+    layout[name] = layout[name].replace(before, f"{stray}\n{before}") + "\n...\n"
+    assert read(write_zip(tmp_path / "a.zip", layout)) == clean
+
+
+def test_gradescope_results_may_hold_a_very_long_line(tmp_path):
+    layout = downloads.gradescope({"Ann One": {"hw.py": "a"}})
+    name = "assignment_77_export/submission_metadata.yml"
+    layout[name] = layout[name].replace("not these", "x" * 2 * files.MB)
+    assert list(read(write_zip(tmp_path / "a.zip", layout))) == ["010010"]
+
+
 def test_damaged_gradescope_metadata_is_refused(tmp_path):
     layout = {"submission_1/a.py": "", "submission_metadata.yml": "submission_1: ["}
     with pytest.raises(Refusal, match="Export it again"):

@@ -111,7 +111,9 @@ def _used_lines(lines: Iterable[bytes]) -> Iterator[bytes]:
     for line in lines:
         if line.startswith(b"  :"):
             used = line.startswith((b"  :submitters:", b"  :created_at:"))
-        elif line[:1].strip():
+        elif line.rstrip() in (b"...", b"---"):
+            continue  # YAML's end of a document, which an export can hold in its middle
+        elif line[:1].strip() and line.rstrip().endswith(b":"):
             used = True
         if used:
             size += len(line)
