@@ -32,6 +32,8 @@ def return_name(identity: Identity) -> str:
         # Moodle splits at underscores. Every version accepts the last one; before 4.1 it is needed.
         name = names.safe_id(identity.name).replace("_", " ")
         return f"{name}_{participant}_assignsubmission_file_/{FEEDBACK}"
+    if identity.layout == "brightspace" and (attempt := names.parse_brightspace(identity.origin)):
+        return attempt.prefix + (" - " if attempt.file else "/") + FEEDBACK
     if identity.layout == "nbgrader":
         folders = "/".join(map(names.safe_id, identity.origin.split("/")))
         return f"feedback/{folders}/{FEEDBACK}"

@@ -20,6 +20,8 @@ from lassocheck.grader.spreadsheet import Sheet, fold, parse_number, read_sheet,
 from lassocheck.grader.submission import Identity
 
 _CANVAS_ID = re.compile(r"\([0-9]+\)\s*\Z")
+_BRIGHTSPACE_GRADE = re.compile(r" Points Grade(?: <Numeric.*>)?\s*\Z")
+_BRIGHTSPACE_POINTS = re.compile(r"<[^>:]+: *([0-9.,]+)[^>]*>")
 _BLACKBOARD_POINTS = re.compile(r"\[[^\]:]+: *(?:up to )?([0-9.,]+)[^\]]*\] *\|[0-9]+")
 
 
@@ -56,7 +58,10 @@ def fill(path: Path, grades: Sequence[Grade], column: str | None = None) -> Fill
     # Another assignment's Moodle worksheet has the same names under other numbers.
     found = match(people, [grade.identity for grade in grades], (*BINDING, "moodle")).people
     if not found:
-        raise Refusal(f"No row of {path} matches a graded student. Is it this assignment's export?")
+        advice = "Is it this assignment's export?"
+        if _is_brightspace(sheet) and not any(person.name for person in people):
+            advice = "Export it with last and first names, as the download has no other id."
+        raise Refusal(f"No row of {path} matches a graded student. {advice}")
     filled = Filled(sheet.header[index], notes=_scale_notes(possible, grades))
     by_row = defaultdict(list)
     for grade in grades:
@@ -81,7 +86,8 @@ def _fill_cell(
 ) -> None:
     settled = [grade for grade in grades if grade.settled]
     old = cells[index].strip()
-    obstacle = "excused" if old.upper() == "EX" else "graded twice" if len(settled) > 1 else ""
+    excused = old.upper() in ("EX", "EXEMPT")
+    obstacle = "excused" if excused else "graded twice" if len(settled) > 1 else ""
     for grade in grades:
         if obstacle or not grade.settled:
             filled.held.append(f"{grade.identity.student}: {obstacle or grade.status}")
@@ -112,7 +118,13 @@ def _assignment_columns(sheet: Sheet) -> list[int]:
         return _moodle_grade_columns(sheet)
     if is_canvas_export(sheet):
         return [index for index, cell in enumerate(sheet.header) if _CANVAS_ID.search(cell)]
+    if _is_brightspace(sheet):
+        return [index for index, cell in enumerate(sheet.header) if _BRIGHTSPACE_GRADE.search(cell)]
     return [index for index, cell in enumerate(sheet.header) if fold(cell) not in {"", *HEADINGS}]
+
+
+def _is_brightspace(sheet: Sheet) -> bool:
+    return bool(sheet.columns({"endoflineindicator"}))
 
 
 def _moodle_grade_columns(sheet: Sheet) -> list[int]:
@@ -142,7 +154,9 @@ def _moodle_grade_columns(sheet: Sheet) -> list[int]:
 
 def _only_column(sheet: Sheet) -> int:
     columns = _assignment_columns(sheet)
-    if len(columns) != 1 or not (is_canvas_export(sheet) or moodle_rows(sheet)):
+    if len(columns) != 1 or not (
+        is_canvas_export(sheet) or moodle_rows(sheet) or _is_brightspace(sheet)
+    ):
         raise _choose(sheet, "Name the column to fill", columns)
     return columns[0]
 
@@ -150,11 +164,12 @@ def _only_column(sheet: Sheet) -> int:
 def _named_column(sheet: Sheet, name: str) -> int:
     columns = _assignment_columns(sheet)
     wanted = fold(name) or name
-    # From the exact heading, through a title without Canvas's number, to a part of one.
+    titles = [_BRIGHTSPACE_GRADE.sub("", _CANVAS_ID.sub("", cell)) for cell in sheet.header]
+    # From the exact heading, through a title without what the system adds, to a part of one.
     for fitting in (
         [index for index in columns if sheet.header[index].strip() == name.strip()],
-        [index for index in columns if fold(_CANVAS_ID.sub("", sheet.header[index])) == wanted],
-        [index for index in columns if _has_words(sheet.header[index], name)],
+        [index for index in columns if fold(titles[index]) == wanted],
+        [index for index in columns if _has_words(sheet.header[index].split(" <")[0], name)],
     ):
         if len(fitting) == 1:
             return fitting[0]
@@ -180,5 +195,6 @@ def _points_possible(sheet: Sheet, index: int) -> str:
         return participants[0].cells[index + 1]
     if row := next(filter(is_points_row, sheet.rows), None):
         return row.cells[index]
-    blackboard = _BLACKBOARD_POINTS.search(sheet.header[index])
-    return blackboard[1] if blackboard else ""
+    heading = sheet.header[index]
+    found = _BLACKBOARD_POINTS.search(heading) or _BRIGHTSPACE_POINTS.search(heading)
+    return found[1] if found else ""

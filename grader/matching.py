@@ -10,7 +10,7 @@ from lassocheck.grader.spreadsheet import fold
 from lassocheck.grader.submission import Identity
 
 # Course systems number their users on their own, so these never stand for another kind of id.
-INTERNAL = ("canvas", "moodle")
+INTERNAL = ("canvas", "moodle", "brightspace")
 # Two values of one of these mean two people. Moodle's numbers change with the assignment.
 BINDING = ("canvas", "sid")
 
@@ -71,8 +71,8 @@ def _differ(person: Person, identity: Identity, binding: Sequence[str]) -> bool:
 
 
 def _plain(value: str) -> str:
-    """An id without what spreadsheets do to it: 0123 becomes 123, or 123.0."""
-    value = unicodedata.normalize("NFKC", value).strip().lstrip("'").casefold()
+    """An id without what spreadsheets do to it: 0123 becomes 123, 123.0 or Brightspace's #0123."""
+    value = unicodedata.normalize("NFKC", value).strip().lstrip("'#").casefold()
     number = re.fullmatch(r'(?:=")?([0-9]+)(?:[.,]0{1,2})?"?', value)
     return number[1].lstrip("0") or "0" if number else value
 
@@ -82,7 +82,14 @@ def _bare_id(identity: Identity) -> str:
 
 
 def _words(name: str) -> list[str]:
-    return [word for part in re.split(r"[\s,._-]+", name[:200]) if (word := fold(part))]
+    parts = re.split(r"[\s,._-]+", unicodedata.normalize("NFKD", name[:200]))
+    return [word for part in parts if (word := "".join(map(_letter, part)))]
+
+
+def _letter(character: str) -> str:
+    """From Devanagari on, a combining mark is a vowel and no accent: it makes another name."""
+    is_vowel = character >= "\u0900" and unicodedata.category(character).startswith("M")
+    return character if is_vowel else fold(character)
 
 
 def _spellings(*names: str) -> set[str]:
@@ -110,6 +117,12 @@ def _chosen(person: Person) -> list[str]:
     return [person.ids[kind] for kind in ("student", "id") if kind in person.ids]
 
 
+def _id_and_name(person: Person) -> set[str]:
+    """Some Brightspace sites write "jdoe Jane Doe" where others write the name."""
+    ids = (fold(value) for kind, value in person.ids.items() if kind not in INTERNAL)
+    return {value + spelling for value in ids for spelling in _spellings(person.name)}
+
+
 def _own_ids(identity: Identity) -> set[str]:
     return _public(identity.ids) | {_plain(_bare_id(identity))}
 
@@ -128,6 +141,7 @@ _EVIDENCE: list[tuple[Callable[[Person], set[str]], Callable[[Identity], set[str
         lambda identity: {value for value in _own_ids(identity) if "@" not in value},
     ),
     (lambda person: _public(person.ids), lambda identity: _mailboxes(_own_ids(identity))),
+    (_id_and_name, _own_names),
     (lambda person: _spellings(person.name, *_chosen(person)), _own_names),
     # A bare number might be a course system's own, when the row says nothing else.
     (

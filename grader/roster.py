@@ -14,7 +14,7 @@ _HEADINGS = {
     "student": "student|id|user id|identifier|identifiant|identificador|identificativo",
     "canvas": "canvas id|canvas user id",
     "sid": "sid|student id|student number|student no|sis user id|sis id|id number|uin|uid"
-    "|matrikelnummer|matrikelnr|id-nummer|numéro d'identification|número de id|studentnummer",
+    "|org defined id|matrikelnummer|matrikelnr|id-nummer|numéro d'identification|número de id|studentnummer",
     "username": "username|user|login|login id|sis login id|netid|anmeldename|benutzername"
     "|nom d'utilisateur|nombre de usuario|gebruikersnaam",
     "email": "email|email address|mail|student email|e-mail-adresse|e-mailadres|courriel"

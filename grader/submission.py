@@ -5,14 +5,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-Layout = Literal["plain", "canvas", "moodle", "blackboard", "gradescope", "nbgrader"]
+Layout = Literal["plain", "canvas", "moodle", "blackboard", "brightspace", "gradescope", "nbgrader"]
 
 
 class Identity(Struct, frozen=True, kw_only=True):
     student: str  # unique in the class even ignoring case, and safe as a folder name
     name: str = ""  # as the course system gives it
     layout: Layout = "plain"
-    ids: dict[str, str] = {}  # "canvas", "moodle", "username", "sid", "email"
+    ids: dict[str, str] = {}  # "canvas", "moodle", "brightspace", "username", "sid", "email"
     submitted: datetime | None = None
     marked_late: bool = False  # the course system says so
     origin: str = ""  # the file or folder in the download, for returning feedback

@@ -84,6 +84,14 @@ def blackboard(students, time=HANDED_IN):
     return files
 
 
+def brightspace(students, time="Mar 14, 2031 830 PM", folders=True):
+    return {"index.html": ""} | {
+        f"{number}-77 - {name} - {time}{'/' if folders else ' - '}{file}": content
+        for number, name in numbered(students)
+        for file, content in students[name].items()
+    }
+
+
 def gradescope(students, time=HANDED_IN):
     """A name such as "A One & B Two" is a group."""
     files, lines = {}, ["---"]
@@ -115,6 +123,22 @@ def canvas_gradebook(students, points="100.00"):
         ["    Points Possible", "", "", "", "", "10.00", points, "(read only)"],
         *(
             [sortable(name), str(number), f"0{number}0", username(name), "A", "7.50", "", "75.00"]
+            for number, name in numbered(students)
+        ),
+    ]
+
+
+def brightspace_gradebook(students):
+    head = ["OrgDefinedId", "Username", "Last Name", "First Name"]
+    items = [
+        "Lasso quiz Points Grade <Numeric MaxPoints:5 Category:Lasso>",
+        "Lasso Points Grade <Numeric MaxPoints:20 Weight:10 Category:Homework CategoryWeight:40>",
+        "Lasso Scheme Symbol",
+    ]
+    return [
+        [*head, *items, "End-of-Line Indicator"],
+        *(
+            [f"#0{number}0", f"#{username(name)}", *name.split()[::-1], "4", "", "", "#"]
             for number, name in numbered(students)
         ),
     ]

@@ -103,6 +103,37 @@ def test_blackboard_grade_centre(save):
     assert rows_of(fill(save(rows), [Grade(ann, "graded", 90, 100)], "Lasso"))[1][3] == "9.00"
 
 
+def from_brightspace(*names):
+    return [
+        Grade(Identity(student=f"s{n}", name=name, ids={"brightspace": f"{n}0"}), "graded", 90, 100)
+        for n, name in enumerate(names, 1001)
+    ]
+
+
+def test_brightspace_gradebook(save):
+    rows = downloads.brightspace_gradebook([*NAMES, "Di Four", "Ed Five"])
+    rows[6][5] = "Exempt"
+    names = ("Team 1 - Cy Three", "Ann One", "bötwo Bö Two", "Di Four", "Ed Five")
+    filled = fill(save(rows), from_brightspace(*names), "Lasso")
+    rows[1][5] = rows[2][5] = "18.00"
+    assert rows_of(filled) == rows
+    assert (filled.without_row, filled.held) == (["s1001", "s1004"], ["s1005: excused"])
+
+
+def test_brightspace_ids_match_without_their_mark(save):
+    rows = [row[:2] + row[5:] for row in downloads.brightspace_gradebook(NAMES)]
+    known = [Grade(Identity(student=student), "graded", 50, 100) for student in ("annone", "10020")]
+    assert [row[2] for row in rows_of(fill(save(rows), known))[1:]] == ["10.00", "10.00", "", ""]
+    with pytest.raises(Refusal, match="last and first names"):
+        fill(save(rows), from_brightspace("Ann One"))
+
+
+def test_names_that_differ_by_a_vowel_sign_are_two_people(save):
+    path = save([["name", "mark"], ["राम शर्मा", ""], ["रीमा शर्मा", ""]])
+    filled = fill(path, from_brightspace("रीमा शर्मा"), "mark")
+    assert [row[1] for row in rows_of(filled)] == ["mark", "", "90.00"]
+
+
 def test_one_of_two_submissions_is_written_once_settled(save):
     path = save([["username", "mark"], ["ann", ""]])
     first, second = (Grade(Identity(student=f"ann~{n}"), "graded", n, 100) for n in (1, 2))
@@ -136,6 +167,7 @@ def test_a_doubtful_gradebook_is_refused(save, rows, system, column, cause):
         ("moodle", "Ann One_1001_assignsubmission_file_/feedback.html"),
         ("nbgrader", "feedback/annone/lasso/feedback.html"),
         ("blackboard", "annone/feedback.html"),
+        ("brightspace", "1001-77 - Ann One - Mar 14, 2031 830 PM/feedback.html"),
     ],
 )
 def test_feedback_is_named_as_each_system_takes_it_back(tmp_path, system, name):

@@ -29,6 +29,7 @@ SYSTEMS = {
     "canvas": ["oneann_1001", "twobö_1002", "threecy_1003", "fourdi_1004"],
     "moodle": ["Ann One_1001", "Bö Two_1002", "Cy Three_1003", "Di Four_1004"],
     "blackboard": ["annone", "bötwo", "cythree", "difour"],
+    "brightspace": ["Ann One_1001", "Bö Two_1002", "Cy Three_1003", "Di Four_1004"],
     "gradescope": ["010010", "010020", "010030", "010040"],
     "nbgrader": ["annone", "bötwo", "cythree", "difour"],
 }
@@ -83,6 +84,7 @@ def test_a_student_alone_keeps_their_id(tmp_path, system):
         "x_7_assignsubmission_file_hw.py",
         "hw_bob_attempt_2031-01-01-00-00-00_hw.py",
         "bob_1002_99_hw.py",
+        "9-77 - Bob - Mar 1, 2031 100 PM - hw.py",
         "submission_metadata.yml",
     ],
 )
@@ -213,6 +215,54 @@ def test_blackboard_usernames_without_receipts(tmp_path, owners, receipt, userna
     found = read(write_folder(tmp_path / "class", layout))
     assert list(found) == usernames.split()
     assert {bool(submission.review) for submission in found.values()} == {held}
+
+
+@pytest.mark.parametrize("folders", [True, False])
+def test_brightspace_grades_the_latest_attempt(tmp_path, folders):
+    def attempt(time, name, own):
+        return downloads.brightspace({name: own}, time, folders)
+
+    layout = attempt("Mar 9, 2031 959 PM", "Ann One", {"old.py": F})
+    layout |= attempt("Mar 14, 2031 1205 AM", "Ann One", {"hw.py": F})
+    layout |= attempt("Mar 14, 2031 105 AM", "Ann Uno", {"a - 2031 b.py": F + G, "utils.py": ""})
+    (ann,) = read(write_zip(tmp_path / "a.zip", layout)).values()
+    assert set(ann.files) == {"a - 2031 b.py", "utils.py"}
+    assert (ann.identity.student, ann.identity.ids) == ("Ann Uno_1001", {"brightspace": "1001"})
+    assert (ann.notes, ann.review) == (("2 earlier attempts were ignored.",), ())
+
+
+def test_brightspace_work_uploaded_file_by_file_is_held(tmp_path):
+    layout = downloads.brightspace({"Ann One": {"a.py": F}}, "Mar 14, 2031 830 PM")
+    layout |= downloads.brightspace({"Ann One": {"b.py": G}}, "Mar 14, 2031 831 PM")
+    assert "lacks a.py" in read(write_zip(tmp_path / "a.zip", layout))["Ann One_1001"].review[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [
+        ("Mar 4, 2031 926 PM", "2031-03-04 21:26"),
+        ("Mar 4, 2031 1226 AM", "2031-03-04 00:26"),
+        ("Sept. 4, 2031 12_26\u202fp.m.", "2031-09-04 12:26"),
+        ("4 March, 2031 0926 AM", "2031-03-04 09:26"),
+        ("04 March 2031 2031", "2031-03-04 20:31"),
+        ("2031-03-04 21:26", "2031-03-04 21:26"),
+        ("4 mars 2031 21 h 26", None),
+        ("03-04-2031 2126", None),
+    ],
+)
+@pytest.mark.parametrize("name", ["Ann-Marie One", "Team 2031 - Ann One", "a1 Ann One"])
+@pytest.mark.parametrize("file", ["", "hw - Mar 1, 2031 100 AM - b.py"])
+def test_brightspace_names(text, time, name, file):
+    prefix = f"12-77 - {name} - {text}"
+    parsed = names.parse_brightspace(f"{prefix} - {file}" if file else prefix)
+    assert parsed == (prefix, "12", "77", name, time and datetime.fromisoformat(time), file)
+
+
+def test_brightspace_attempts_in_no_known_order_are_held(tmp_path):
+    layout = downloads.brightspace({"Ann One": {"hw.py": F}}, "4 mei 2031 2126")
+    layout |= downloads.brightspace({"Ann One": {"hw.py": F}, "Bo": {"a.py": F}}, "5 mei 2031 0900")
+    found = read(write_zip(tmp_path / "a.zip", layout))
+    assert [bool(submission.review) for submission in found.values()] == [True, True, False]
 
 
 def test_gradescope_gives_each_member_of_a_group_an_entry(tmp_path):

@@ -26,7 +26,13 @@ from lassocheck.grader.intake.gradescope import find_gradescope
 from lassocheck.grader.intake.identify import assign_ids, latest_attempts
 from lassocheck.grader.intake.nbgrader import find_nbgrader
 from lassocheck.grader.intake.plain import find_plain, importable, is_class
-from lassocheck.grader.intake.systems import Found, find_blackboard, find_canvas, find_moodle
+from lassocheck.grader.intake.systems import (
+    Found,
+    find_blackboard,
+    find_brightspace,
+    find_canvas,
+    find_moodle,
+)
 from lassocheck.grader.submission import Layout
 
 
@@ -85,7 +91,7 @@ def _distinct(paths: Sequence[Path], skipped: set[Path]) -> list[Path]:
 
 def _from_folder(folder: Path, skipped: set[Path]) -> Download:
     files = list(list_folder(folder, skipped))
-    if names.parse_moodle(folder.name):
+    if names.parse_moodle(folder.name) or names.parse_brightspace(folder.name):
         files = [file.at(as_text(folder.name), *file.parts) for file in files]
     return _or_inner_download(_recognise(files, folder), folder)
 
@@ -149,6 +155,7 @@ def _as_course_download(files: list[File], source: Path) -> tuple[list[Entry], l
     readings = (
         find_moodle(files),
         find_blackboard(files),
+        find_brightspace(files),
         find_gradescope(files),
         find_nbgrader(files, tuple(map(as_text, source.parts))),
         find_canvas(files),

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from lassocheck.grader.intake import names
-from lassocheck.grader.intake.entry import Entry
+from lassocheck.grader.intake.entry import Entry, defined_names
 
 
 def latest_attempts(entries: list[Entry]) -> list[Entry]:
@@ -29,7 +29,20 @@ def _latest(attempts: list[Entry]) -> Entry:
     if count := len({e.attempt for e in attempts if e.attempt < entry.attempt}):
         were = "attempt was" if count == 1 else "attempts were"
         entry.notes += (f"{count} earlier {were} ignored.",)
+    if entry.identity.layout == "brightspace":
+        entry.review += _left_behind(entry, attempts)
     return entry
+
+
+def _left_behind(latest: Entry, attempts: list[Entry]) -> tuple[str, ...]:
+    """Brightspace makes an attempt of every upload, and some students upload file by file."""
+    code = latest.own_code()
+    functions = defined_names(*code.values())
+    for attempt in (attempt for attempt in attempts if attempt is not latest):
+        for path, source in attempt.own_code().items():
+            if path not in code and (own := defined_names(source)) and own.isdisjoint(functions):
+                return (f"The latest attempt lacks {path}, which another attempt has.",)
+    return ()
 
 
 def assign_ids(entries: list[Entry]) -> None:

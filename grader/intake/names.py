@@ -1,11 +1,14 @@
 """What a file's name says: its kind, its owner, and which attempt it belongs to."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from pathvalidate import sanitize_filename
+
+from lassocheck.grader.dates import parse_time
 
 MAX_ID_BYTES = 120
 
@@ -26,6 +29,14 @@ _BLACKBOARD = re.compile(
     r"(?P<time>[0-9]{4}(?:-[0-9]{2}){5})(?:_(?P<file>.+)|\.txt)",
     re.I | re.S,
 )
+# A group's name comes before its member's, so the name runs on to the field with a year in it.
+_BRIGHTSPACE = re.compile(
+    r"(?P<prefix>(?P<user>[0-9]{1,20})-(?P<assignment>[0-9]{1,20}) - (?P<name>.+?) ?- "
+    r"(?P<time>(?:(?! - ).){0,25}?(?P<year>20[0-9]{2})(?:(?! - ).){4,25}?))"
+    r"(?: - (?P<file>.+)|(?P<extension>\.[A-Za-z]{2,5}))?",
+    re.S,
+)
+_CLOCK = re.compile(r"(.+\s)([0-9]{1,2})(?:[:._]|\s?h\s?)?([0-9]{2})\s?(?:([ap])\.?\s?m\.?)?", re.I)
 _COPY = re.compile(r"(.+?)(?:-[0-9]{1,2}|-[0-9a-f]{8}-[0-9a-f-]{27}| ?\([0-9]{1,2}\))", re.S)
 _HELPER = re.compile(r"(?:\w+_)?(?:utils?|utilities|helpers?|common|tools|config|data)", re.I)
 _LONGEST_NAME = 500  # twice what a file system allows; it bounds the patterns' work
@@ -50,6 +61,15 @@ class BlackboardName(NamedTuple):
     owner: str  # "<assignment>_<username>"; either may hold underscores
     time: datetime
     file: str  # empty for the receipt
+
+
+class BrightspaceName(NamedTuple):
+    prefix: str  # the same for all the files of one attempt
+    user: str
+    assignment: str
+    name: str
+    time: datetime | None  # None if it is in another language, or could be read two ways
+    file: str  # empty for a folder
 
 
 def parse_canvas(text: str) -> CanvasName | None:
@@ -81,6 +101,19 @@ def parse_blackboard(text: str) -> BlackboardName | None:
     except ValueError:
         return None
     return BlackboardName(match["owner"], time, match["file"] or "")
+
+
+def parse_brightspace(text: str) -> BrightspaceName | None:
+    if not (match := _match(_BRIGHTSPACE, text)):
+        return None
+    time = None
+    if clock := _CLOCK.fullmatch(match["time"]):  # "926 PM", since a name cannot hold a colon
+        typed = f"{clock[1]}{clock[2]}:{clock[3]}" + (f" {clock[4]}m" if clock[4] else "")
+        with suppress(ValueError):
+            time = parse_time(typed, datetime(int(match["year"]), 7, 1), None)
+    file = match["file"] or (f"submission{match['extension']}" if match["extension"] else "")
+    prefix, user, assignment, name = match.group("prefix", "user", "assignment", "name")
+    return BrightspaceName(prefix, user, assignment, name.strip(), time, file)
 
 
 def _match(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
@@ -138,5 +171,7 @@ def course_owner(parts: tuple[str, ...]) -> str | None:
             return moodle.name + moodle.participant
         if blackboard := parse_blackboard(part):
             return blackboard.owner
+        if brightspace := parse_brightspace(part):
+            return brightspace.user
     canvas = parse_canvas(parts[-1])
     return canvas.name if canvas and may_hold_code(canvas.file) else None

@@ -1,4 +1,4 @@
-"""Canvas, Moodle and Blackboard, which write each file's owner into its name."""
+"""Canvas, Moodle, Brightspace and Blackboard, which write each file's owner into its name."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,9 @@ from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import MB, File
 from lassocheck.grader.submission import Identity
 
-Name = TypeVar("Name", names.CanvasName, names.MoodleName, names.BlackboardName)
+Name = TypeVar(
+    "Name", names.CanvasName, names.MoodleName, names.BlackboardName, names.BrightspaceName
+)
 
 
 class Found(NamedTuple):
@@ -35,7 +37,7 @@ def _uploads(
     for file in files:
         for depth, part in enumerate(file.parts):
             if label := parse(part):
-                # A folder with such a name is Moodle's own, or a student's zip, unpacked.
+                # A folder with such a name is the system's own, or a student's zip, unpacked.
                 inner = file.parts[depth + 1 :] or (label.file.lstrip("."),)
                 uploads.append(Upload(label, part, file.at(*inner)))
                 break
@@ -100,6 +102,23 @@ def find_moodle(files: list[File]) -> Found | None:
         )
         entries.setdefault((name, participant), Entry(identity, [])).files.append(file)
     return Found(list(entries.values()), rest) if entries else None
+
+
+def find_brightspace(files: list[File]) -> Found | None:
+    uploads, rest = _uploads(files, names.parse_brightspace)
+    attempts: dict[str, Entry] = {}
+    for label, origin, file in uploads:
+        identity = Identity(
+            student=f"{label.name}_{label.user}",
+            name=label.name,
+            layout="brightspace",
+            ids={"brightspace": label.user},
+            submitted=label.time,
+            origin=origin,
+        )
+        entry = Entry(identity, [], account=f"{label.user}-{label.assignment}")
+        attempts.setdefault(label.prefix, entry).files.append(file)
+    return Found(list(attempts.values()), rest) if attempts else None
 
 
 def find_blackboard(files: list[File]) -> Found | None:
