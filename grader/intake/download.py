@@ -25,6 +25,7 @@ from lassocheck.grader.intake.files import (
 from lassocheck.grader.intake.gradescope import find_gradescope
 from lassocheck.grader.intake.identify import assign_ids, latest_attempts
 from lassocheck.grader.intake.nbgrader import find_nbgrader
+from lassocheck.grader.intake.owners import hold_doubtful_owners
 from lassocheck.grader.intake.plain import find_plain, importable, is_class
 from lassocheck.grader.intake.systems import (
     Found,
@@ -72,6 +73,7 @@ def find_submissions(paths: Sequence[Path], skip: Sequence[Path] = ()) -> Iterat
             seen = f" Ignored: {', '.join(download.ignored[:5])}." if download.ignored else ""
             where = ", ".join(map(str, paths[:3]))
             raise Refusal(f"No submissions (.ipynb, .py or .zip) were found in {where}.{seen}")
+        hold_doubtful_owners(download.entries)
         download.entries = latest_attempts(download.entries)
         assign_ids(download.entries)
         download.entries.sort(key=lambda entry: entry.identity.student)

@@ -1,0 +1,161 @@
+"""Doubt that each file or folder of a plain class is one student's whole work.
+
+A download in an unknown layout is read as a plain class. Names alone cannot show that, since
+ann_lee.py and ann_kim.py are two students and ann_solver.py and ann_plots.py are one. The code
+can: whole submissions define the same functions, and the pieces of one do not.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from lassocheck.grader.intake import names
+from lassocheck.grader.intake.entry import Entry, defined_names
+
+MAX_FILES_EACH = 12  # what more names than this have in common is the course's, not a student's
+
+_TIME = re.compile(
+    r"(?:(?<![0-9])(?:20\d\d[-_.]\d\d[-_.]\d\d|\d\d?[-_.]\d\d?[-_.]20\d\d|20\d{6}(?=[-_T ]?\d{4})"
+    r"|\d\d?\.? [^\W\d_]{3,9}\.?,? 20\d\d)|[^\W\d_]{3,9}\.? \d\d?, 20\d\d)"
+    r"(?:[-_T ,]{0,3}\d\d?(?:[-_:.h]?\d\d){1,2}(?: ?[AP]M)?)?"
+)
+# Words for a part or a version of the work. They catch the pieces that each look whole.
+_NOBODY = re.compile(
+    r"(?<!\S)(?:(?:part|problem|question|task|exercise|q|v|version|attempt|try|revision) \d\d?"
+    r"|(?:hw|homework|assignment|lab)(?: \d)?|final|draft|copy(?: of)?|revised|resubmission"
+    r"|main|notebook|utils?|helpers?|src|submitted|working|files)(?!\S)"
+)
+
+
+class Work(NamedTuple):
+    entry: Entry
+    functions: set[str]
+
+    @property
+    def name(self) -> str:
+        return self.entry.identity.student
+
+
+def hold_doubtful_owners(entries: list[Entry]) -> None:
+    by_source = defaultdict(list)
+    for entry in entries:
+        if entry.identity.layout == "plain" and entry.has_code:
+            by_source[entry.source].append(entry)
+    for classmates in by_source.values():
+        if len(classmates) > 1:
+            _hold(classmates)
+
+
+def _hold(entries: list[Entry]) -> None:
+    inside = [{path: defined_names(code) for path, code in e.own_code().items()} for e in entries]
+    works = [Work(e, set().union(*own.values())) for e, own in zip(entries, inside, strict=True)]
+    counts = Counter(function for work in works for function in work.functions)
+    usual = {function for function, count in counts.items() if 3 * count >= len(works)}
+    # The class's own words for the work, such as "lasso", name nobody either.
+    subjects = {word for function in counts for word in _words(function)}
+
+    def alike(one: set[str], other: set[str]) -> bool:
+        return 2 * len(one & other) > min(len(one & usual), len(other & usual))
+
+    def are_pieces(group: list[Work], least: int) -> bool:
+        """`least` of them must define something: an empty file beside a whole one shows little."""
+        return sum(bool(work.functions) for work in group) >= least and not any(
+            alike(one.functions, other.functions) for one, other in combinations(group, 2)
+        )
+
+    groups = [group for group in _groups(works, lambda _: [""]) if are_pieces(group, 2)]
+    for group in _groups(works, lambda name: _phrases(name, subjects)):
+        numbered = len({re.sub(r"\d", "", work.name) for work in group}) == 1
+        if are_pieces(group, 2 if numbered else 1):
+            groups.append(group)
+    stems = {work.name for work in works}
+    groups += _groups(works, lambda name: {name, re.sub(r"-[1-9]\Z", "", name)} & stems)  # copies
+    groups += [*_groups(works, lambda name: [_owner(name)]), *_by_label(works), *_by_ending(works)]
+    doubts = {id(work.entry): _split(group) for group in groups for work in group}
+    for entry, own in zip(entries, inside, strict=True):
+        if doubt := doubts.get(id(entry)) or _merged(entry, own, alike):
+            entry.review += (doubt,)
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    return re.findall(r"[0-9]+|[a-z\u00c0-\u2009\u2030-\U0010ffff]+", spaced)
+
+
+def _owner(name: str) -> str:
+    """What is left of a name without times, copy numbers and words for the work."""
+    bare = re.sub(r"\([0-9]{1,2}\)", " ", _TIME.sub(" ", name))
+    return " ".join(_NOBODY.sub("", " ".join(_words(bare))).split())
+
+
+def _phrases(name: str, subjects: set[str]) -> Iterator[str]:
+    """Each run of up to three words, any of which may be the student's name."""
+    words = [word for word in _owner(name).split() if not (word.isdigit() and len(word) < 3)]
+    if all(word in subjects for word in words):
+        yield ""
+    for start in range(len(words)):
+        for end in range(start + 1, min(start + 3, len(words)) + 1):
+            if not subjects.issuperset(words[start:end]):
+                yield " ".join(words[start:end])
+
+
+def _by_label(works: list[Work]) -> list[list[Work]]:
+    """A course system puts its label, which ends in a time or an id, before the student's name
+    for the file. A label that is the same for everyone says nothing."""
+
+    def label(name: str) -> list[str]:
+        found = _TIME.search(name) or re.search(r"(?<=\d{5})\D", name)
+        return [owner] if found and (owner := _owner(name[: found.start()])) else []
+
+    return _groups(works, label) if len({o for w in works for o in label(w.name)}) > 1 else []
+
+
+def _by_ending(works: list[Work]) -> list[list[Work]]:
+    """If everyone has a file that ends in _1 or _solver, their other endings are theirs too."""
+    parts = {work.name: re.sub(r"[- .+]", "_", work.name).rpartition("_") for work in works}
+    endings = defaultdict(set)
+    for start, _, end in parts.values():
+        endings[start].add(end)
+    shared = set.intersection(*endings.values())
+    # Two people may well share a family name, and student_01 is not a first attempt.
+    sure = len(endings) > 2 and any(map(str.isalpha, shared))
+    sure |= len(endings) > 1 and "1" in shared
+    return _groups(works, lambda name: parts[name][:1]) if sure else []
+
+
+def _groups(works: list[Work], keys: Callable[[str], Iterable[str]]) -> list[list[Work]]:
+    groups = defaultdict(list)
+    for work in works:
+        for key in set(keys(work.name)):
+            groups[key].append(work)
+    # Exact namesakes are held when they are given their ids.
+    return [
+        group
+        for _, group in sorted(groups.items())
+        if len(group) <= MAX_FILES_EACH and len({work.name.casefold() for work in group}) > 1
+    ]
+
+
+def _split(group: list[Work]) -> str:
+    places = ", ".join(sorted(work.entry.identity.origin for work in group))
+    return (
+        f"{places} may be one student's work, in a layout that lassocheck does not know. "
+        "If so, put each student's files in one folder named after them, and grade again."
+    )
+
+
+def _merged(
+    entry: Entry, files: dict[str, set[str]], alike: Callable[[set[str], set[str]], bool]
+) -> str:
+    """A folder for a section or a question holds whole submissions under different names."""
+    owned: dict[str, set[str]] = defaultdict(set)
+    for path, functions in files.items():
+        if owner := _owner(names.split_extension(path.partition("/")[0])[0]):
+            owned[owner] |= functions
+    largest = max(owned.values(), key=len, default=set())
+    whole = [own for own in owned.values() if 2 * len(own) > len(largest) and alike(own, largest)]
+    if len(whole) < 3:
+        return ""
+    return f"{entry.identity.origin} may hold several students' work. If so, name it as a PATH."
