@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lassocheck.checks.errors import Refusal
-from lassocheck.grader.matching import BINDING, match
+from lassocheck.grader.matching import BINDING_IN_WORKSHEET, match
 from lassocheck.grader.roster import (
     HEADINGS,
     is_canvas_export,
@@ -56,11 +56,13 @@ def fill(path: Path, grades: Sequence[Grade], column: str | None = None) -> Fill
     index = _named_column(sheet, column) if column else _only_column(sheet)
     possible = _points_possible(sheet, index)
     # Another assignment's Moodle worksheet has the same names under other numbers.
-    found = match(people, [grade.identity for grade in grades], (*BINDING, "moodle")).people
+    found = match(people, [grade.identity for grade in grades], BINDING_IN_WORKSHEET).people
     if not found:
         advice = "Is it this assignment's export?"
         if _is_brightspace(sheet) and not any(person.name for person in people):
             advice = "Export it with last and first names, as the download has no other id."
+        elif moodle_rows(sheet):
+            advice += " If groups handed in, enter their grades by hand: they name no participant."
         raise Refusal(f"No row of {path} matches a graded student. {advice}")
     filled = Filled(sheet.header[index], notes=_scale_notes(possible, grades))
     by_row = defaultdict(list)

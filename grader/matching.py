@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +13,16 @@ from lassocheck.grader.submission import Identity
 INTERNAL = ("canvas", "moodle", "brightspace")
 # Two values of one of these mean two people. Moodle's numbers change with the assignment.
 BINDING = ("canvas", "sid")
+BINDING_IN_WORKSHEET = (*BINDING, "moodle")
+# What Moodle calls everyone while marking is anonymous.
+PARTICIPANT_WORDS = (
+    "participant",
+    "participante",
+    "partecipante",
+    "teilnehmer",
+    "teilnehmerin",
+    "deelnemer",
+)
 
 
 class Person(NamedTuple):
@@ -36,6 +46,7 @@ def match(
 ) -> Matches:
     found: dict[str, Person] = {}
     doubtful: dict[int, Person] = {}
+    strangers = _sharing_only_a_number(people, identities, "moodle" in binding)
     for person_keys, identity_keys in _EVIDENCE:
         index = defaultdict(list)
         for identity in identities:
@@ -46,6 +57,7 @@ def match(
         for person in people:
             fits = [identity for key in person_keys(person) for identity in index.get(key, ())]
             fits = [identity for identity in fits if not _differ(person, identity, binding)]
+            fits = [fit for fit in fits if (person.row, fit.student) not in strangers]
             sure = len({(_bare_id(i).casefold(), *i.ids.values()) for i in fits}) == 1
             for student in {identity.student for identity in fits} - found.keys():
                 claims[student].append((person, sure))
@@ -61,13 +73,39 @@ def match(
 
 def _differ(person: Person, identity: Identity, binding: Sequence[str]) -> bool:
     shared = person.ids.keys() & identity.ids.keys()
-    same = {kind: _plain(person.ids[kind]) == _plain(identity.ids[kind]) for kind in shared}
-    if not any(same.values()):
-        return any(kind in binding for kind in shared)
-    # Moodle puts a group's number where a participant's would be, and only the name shows it.
-    if "moodle" in shared and person.name and len(identity.name.split()) > 1:
-        return not set(_words(person.name)) & set(_words(identity.name))
-    return False
+    same = any(_plain(person.ids[kind]) == _plain(identity.ids[kind]) for kind in shared)
+    return not same and any(kind in binding for kind in shared)
+
+
+def _sharing_only_a_number(
+    people: Sequence[Person], identities: Sequence[Identity], strict: bool
+) -> set[tuple[int, str]]:
+    """Moodle puts a group's number where a participant's would be, and only the name shows it."""
+    numbered = defaultdict(list)
+    for identity in identities:
+        if "moodle" in identity.ids:
+            numbered[_plain(identity.ids["moodle"])].append(identity)
+    uses = Counter(identity.name for sharing in numbered.values() for identity in sharing)
+    pairs = [
+        (person, identity)
+        for person in people
+        for kind in (("moodle", "student", "id") if strict else ("moodle",))
+        for identity in numbered.get(_plain(person.ids.get(kind, "")), ())
+    ]
+    anonymous = len(uses) == 1 and uses.total() > 1  # no two groups share a name
+    doubts = [
+        (person, identity)
+        for person, identity in pairs
+        if not (anonymous or fold(identity.name) in PARTICIPANT_WORDS)
+        and not _spellings(person.name) & _spellings(identity.name)
+    ]
+    # An assignment has groups for all or for none, so if most names agree, the rest have changed.
+    individual = 2 * len(doubts) <= len(pairs)
+    return {
+        (person.row, identity.student)
+        for person, identity in doubts
+        if not (individual and set(_words(person.name)) & set(_words(identity.name)))
+    }
 
 
 def _plain(value: str) -> str:

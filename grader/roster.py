@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lassocheck.checks.errors import Refusal
-from lassocheck.grader.matching import Person, match
+from lassocheck.grader.matching import PARTICIPANT_WORDS, Person, match
 from lassocheck.grader.spreadsheet import Row, Sheet, fold, read_sheet
 from lassocheck.grader.submission import Identity
 
@@ -14,7 +14,8 @@ _HEADINGS = {
     "student": "student|id|user id|identifier|identifiant|identificador|identificativo",
     "canvas": "canvas id|canvas user id",
     "sid": "sid|student id|student number|student no|sis user id|sis id|id number|uin|uid"
-    "|org defined id|matrikelnummer|matrikelnr|id-nummer|numéro d'identification|número de id|studentnummer",
+    "|matrikelnummer|matrikelnr|id-nummer|numéro d'identification|número de id|studentnummer"
+    "|org defined id",
     "username": "username|user|login|login id|sis login id|netid|anmeldename|benutzername"
     "|nom d'utilisateur|nombre de usuario|gebruikersnaam",
     "email": "email|email address|mail|student email|e-mail-adresse|e-mailadres|courriel"
@@ -28,7 +29,6 @@ _HEADINGS = {
 HEADINGS = {fold(text): kind for kind, texts in _HEADINGS.items() for text in texts.split("|")}
 
 _PARTICIPANT = re.compile(r"(\D+?)([0-9]+)")
-_PARTICIPANT_WORDS = ("particip", "partecip", "teilnehmer", "deelnemer")
 
 Roster = list[Person]
 
@@ -74,7 +74,7 @@ def moodle_rows(sheet: Sheet) -> list[Row]:
         return []
     word, rows = by_word.popitem()
     bracketed = sum(cell.strip().endswith((")", "）")) for cell in sheet.header)
-    known = word.startswith(_PARTICIPANT_WORDS) or (bracketed == 2 and len(sheet.header) > 7)
+    known = word.startswith(PARTICIPANT_WORDS) or (bracketed == 2 and len(sheet.header) > 7)
     return rows if known else []
 
 
@@ -92,6 +92,9 @@ def read_people(sheet: Sheet) -> list[Person]:
             columns["name"] = student[0]
     elif participants:
         columns = {kind: index for kind, index in columns.items() if index} | {"moodle": 0}
+        # In any language the name comes next, unless marking is anonymous.
+        if not columns.keys() & {"name", "first", "last"} and _varies(participants, 1):
+            columns["name"] = 1
     if not columns:
         raise Refusal(
             f"{sheet.path} has no column that says who each row is about. Give it a header row "
@@ -99,6 +102,11 @@ def read_people(sheet: Sheet) -> list[Person]:
         )
     rows = participants or [row for row in sheet.rows if not is_points_row(row)]
     return [person for row in rows if (person := _person(row, columns))]
+
+
+def _varies(rows: list[Row], index: int) -> bool:
+    """As names do, and a status does not."""
+    return 2 * len({cell for row in rows for cell in row.cells[index : index + 1]}) > len(rows)
 
 
 def _person(row: Row, columns: dict[str, int]) -> Person | None:

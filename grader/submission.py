@@ -16,6 +16,9 @@ class Identity(Struct, frozen=True, kw_only=True):
     submitted: datetime | None = None
     marked_late: bool = False  # the course system says so
     origin: str = ""  # the file or folder in the download, for returning feedback
+    # nbgrader finds feedback by a notebook's name and by the files that it added to the work.
+    notebooks: tuple[str, ...] = ()
+    receipts: dict[str, str] = {}
 
 
 class Submission(Struct, frozen=True, kw_only=True):

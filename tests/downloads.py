@@ -111,7 +111,7 @@ def nbgrader(students, time=HANDED_IN, assignment="lasso"):
     return {
         f"submitted/{username(name)}/{assignment}/{file}": content
         for name, own in students.items()
-        for file, content in {**own, "timestamp.txt": f"{time}.524219 UTC"}.items()
+        for file, content in {"timestamp.txt": f"{time}.524219 UTC", **own}.items()
     }
 
 

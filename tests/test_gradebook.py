@@ -90,10 +90,44 @@ def test_a_total_row_does_not_hide_the_worksheets_maximum(save):
     assert (rows_of(filled)[1][4], len(filled.without_result)) == ("17.50", 1)
 
 
-def test_a_moodle_groups_number_is_not_a_participants(save):
-    group = Identity(student="g", name="Team B", layout="moodle", ids={"moodle": "1004"})
-    results = [*grades("moodle"), Grade(group, "graded", 5, 100)]
-    assert fill(save(downloads.moodle_worksheet(NAMES)), results).without_row == ["ed", "g"]
+def from_moodle(*names):
+    return [
+        Grade(Identity(student=f"{name}_{n}", name=name, ids={"moodle": str(n)}), "graded", 5, 100)
+        for n, name in enumerate(names, 1001)
+    ]
+
+
+def worksheet(kind):
+    rows = downloads.moodle_worksheet(NAMES)
+    if kind == "Finnish":
+        rows[0][:3] = "Tunniste", "Koko nimi", "Sähköposti"
+    return [row[:1] + row[3:] for row in rows] if kind == "anonymous" else rows
+
+
+@pytest.mark.parametrize("kind", ["English", "Finnish", "anonymous"])
+def test_a_moodle_groups_number_is_not_a_participants(save, kind):
+    groups = from_moodle("Lassoers", "Team Two", "Cy Three fans", "第一组")
+    with pytest.raises(Refusal, match="groups handed in"):
+        fill(save(worksheet(kind)), groups)
+    with pytest.raises(Refusal, match="groups handed in"):
+        fill(save(worksheet(kind)), groups[:1])
+
+
+def test_nor_is_it_an_id_in_another_sheet(save):
+    with pytest.raises(Refusal, match="No row"):
+        fill(save([["id", "mark"], ["1001", ""]]), from_moodle("Lassoers"), "mark")
+
+
+@pytest.mark.parametrize(
+    ("kind", "names", "written"),
+    [
+        ("English", ("One Ann", "Bo Two", "Cy Married", "Team B"), 3),
+        ("anonymous", ("Participant",), 1),
+        ("anonymous", ("Osallistuja", "Osallistuja"), 2),
+    ],
+)
+def test_moodle_participants_renamed_or_anonymous(save, kind, names, written):
+    assert fill(save(worksheet(kind)), from_moodle(*names)).written == written
 
 
 def test_blackboard_grade_centre(save):
@@ -165,12 +199,12 @@ def test_a_doubtful_gradebook_is_refused(save, rows, system, column, cause):
     [
         ("canvas", "oneann_1001_1001000_feedback.html"),
         ("moodle", "Ann One_1001_assignsubmission_file_/feedback.html"),
-        ("nbgrader", "feedback/annone/lasso/feedback.html"),
+        ("nbgrader", "feedback/annone/lasso/hw.html"),
         ("blackboard", "annone/feedback.html"),
         ("brightspace", "1001-77 - Ann One - Mar 14, 2031 830 PM/feedback.html"),
     ],
 )
 def test_feedback_is_named_as_each_system_takes_it_back(tmp_path, system, name):
-    layout = getattr(downloads, system)({"Ann One": {"hw.py": "", "report.pdf": ""}})
+    layout = getattr(downloads, system)({"Ann One": {"hw.ipynb": "", "report.pdf": ""}})
     with find_submissions([downloads.write_zip(tmp_path / "a.zip", layout)]) as download:
         assert return_name(download.entries[0].identity) == name

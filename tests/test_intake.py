@@ -309,6 +309,16 @@ def test_nbgrader_course_with_two_assignments(tmp_path):
     assert found["bo"].identity.submitted == datetime(2031, 3, 14, 20, 30, 10, 524219, UTC)
 
 
+@pytest.mark.parametrize(
+    ("stamp", "hour"),
+    [("", 20), (" UTC", 20), (".000000 GMT\n", 20), (" +0200", 18), ("-01:00", 21), (" IST", None)],
+)
+def test_nbgrader_times_are_utc_unless_they_say_otherwise(tmp_path, stamp, hour):
+    work = {"ann": {"hw.py": "", "timestamp.txt": f"2031-03-14 20:30:10{stamp}"}}
+    identity = read(write_folder(tmp_path, downloads.nbgrader(work)))["ann"].identity
+    assert identity.submitted == (hour and datetime(2031, 3, 14, hour, 30, 10, tzinfo=UTC))
+
+
 def test_a_folder_that_is_merely_called_submitted(tmp_path):
     layout = {"submitted/hw1/ann/a.py": "", "submitted/hw1/bo/a.py": ""}
     assert list(read(write_folder(tmp_path, layout))) == ["ann", "bo"]

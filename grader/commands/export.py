@@ -1,7 +1,6 @@
 """`lassocheck export`: grades and feedback, ready to upload."""
 
 import hashlib
-from collections import Counter
 from pathlib import Path
 from typing import Literal
 
@@ -13,10 +12,15 @@ from lassocheck.checks.files import write_atomically
 from lassocheck.checks.text import printable
 from lassocheck.grader import feedback_pack, gradebook
 from lassocheck.grader.gradebook import Filled, Grade
+from lassocheck.grader.roster import read_roster
 from lassocheck.grader.store import Store
 
 HISTORY = "exports.json"
 FILE = click.Path(dir_okay=False, path_type=Path)
+MOODLE_ORDER = (
+    "In Moodle, upload the worksheet first and any feedback after it. Moodle skips the grade of "
+    "anyone whose grade or feedback has changed since the worksheet was downloaded."
+)
 
 
 class History(msgspec.Struct):
@@ -33,7 +37,7 @@ class History(msgspec.Struct):
     "source",
     metavar="EXPORT.csv",
     type=click.Path(True, dir_okay=False, path_type=Path),
-    help="Your Canvas gradebook export or Moodle grading worksheet. It is never changed.",
+    help="Your gradebook export or Moodle grading worksheet. It is never changed.",
 )
 @click.option("--column", metavar="NAME", help="The assignment's column, if there are several.")
 @click.option("--to", type=FILE, help="The filled gradebook.  [default: DIR/gradebook.csv]")
@@ -72,25 +76,18 @@ def command(
             outputs.append((to, filled.data))
             report += _describe(filled, to)
         if feedback:
-            pages, held = _pages(grades, store)
-            outputs.append((feedback, feedback_pack.pack(pages)))
-            report += [f"Packed {len(pages)} of {len(grades)} feedback pages into {feedback}."]
-            report += _listed("Feedback held back", held)
+            sheet = source or (folder / store.settings.roster if store.settings.roster else None)
+            people = read_roster(sheet) if sheet else []
+            packed = feedback_pack.pack(grades, store.feedback_path, people)
+            outputs.append((feedback, packed.data))
+            report += [f"Packed {packed.pages} of {len(grades)} feedback pages into {feedback}."]
+            report += _listed("Feedback held back", packed.held)
+            report += _listed("Packed, but send these yourself", packed.by_hand)
+        if any(grade.identity.layout == "moodle" for grade in grades):
+            report.append(MOODLE_ORDER)
         _write(outputs, folder / HISTORY, source, force)
     for line in report:
         click.echo(printable(line))
-
-
-def _pages(grades: list[Grade], store: Store) -> tuple[dict[str, Path], list[str]]:
-    uses = Counter(feedback_pack.return_name(grade.identity) for grade in grades if grade.settled)
-    pages, held = {}, []
-    for grade in grades:
-        student, name = grade.identity.student, feedback_pack.return_name(grade.identity)
-        if grade.settled and uses[name] == 1:
-            pages[name] = store.feedback_path(student)
-        else:
-            held.append(f"{student}: {'graded twice' if grade.settled else grade.status}")
-    return pages, held
 
 
 def _describe(filled: Filled, to: Path) -> list[str]:

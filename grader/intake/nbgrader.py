@@ -1,15 +1,17 @@
 """nbgrader's course folder: submitted/<student>/<assignment>/."""
 
 from collections import defaultdict
-from datetime import datetime
+from datetime import UTC, datetime
 
 from lassocheck.checks.errors import Refusal, Unreadable
 from lassocheck.grader.intake.entry import Entry
-from lassocheck.grader.intake.files import MB, File, Parts
+from lassocheck.grader.intake.files import File, Parts
 from lassocheck.grader.intake.systems import Found
 from lassocheck.grader.submission import Identity
 
 TIMESTAMP = "timestamp.txt"
+SECRET = "submission_secret.txt"
+MAX_RECEIPT_BYTES = 1000
 
 
 def find_nbgrader(files: list[File], above: Parts) -> Found | None:
@@ -49,22 +51,34 @@ def find_nbgrader(files: list[File], above: Parts) -> Found | None:
 
 def _entry(student: str, assignment: str, files: list[File]) -> Entry:
     files = [file.at(*file.parts[1:] or file.parts) for file in files]
-    stamp = next((file for file in files if file.parts == (TIMESTAMP,)), None)
+    added = [file for file in files if file.path in (TIMESTAMP, SECRET)]
+    receipts = {file.name: text for file in added if (text := _text(file))}
+    # A backslash would make a folder of the feedback's name, once unpacked on Windows.
+    loose = [file.name for file in files if len(file.parts) == 1 and "\\" not in file.name]
+    notebooks = sorted(name.removesuffix(".ipynb") for name in loose if name.endswith(".ipynb"))
     identity = Identity(
         student=student,
         layout="nbgrader",
         ids={"username": student},
-        submitted=_time(stamp) if stamp else None,
+        submitted=_time(receipts.get(TIMESTAMP, "")),
         origin=f"{student}/{assignment}",
+        notebooks=tuple(notebooks),
+        receipts=receipts,
     )
-    own = [file for file in files if file is not stamp]
-    return Entry(identity, own, account=student)
+    return Entry(identity, [file for file in files if file not in added], account=student)
 
 
-def _time(stamp: File) -> datetime | None:
-    """nbgrader writes UTC unless configured otherwise. Another zone's name is ambiguous."""
+def _text(receipt: File) -> str:
     try:
-        text = stamp.read(MB).decode("ascii").strip()
-        return datetime.fromisoformat(text.replace(" UTC", "Z"))
-    except (Unreadable, ValueError):
+        return receipt.read(MAX_RECEIPT_BYTES).decode("ascii")
+    except (Unreadable, UnicodeError):
+        return ""
+
+
+def _time(text: str) -> datetime | None:
+    """To nbgrader, a time with no zone is UTC. Another zone's name is ambiguous."""
+    try:
+        time = datetime.fromisoformat(text.strip().removesuffix(" UTC").removesuffix(" GMT"))
+    except ValueError:
         return None
+    return time.replace(tzinfo=time.tzinfo or UTC)
