@@ -39,6 +39,7 @@ def test_the_pieces_of_one_students_work_are_held(tmp_path, pair, contents, size
     "pair",
     [
         ("{}_hw.ipynb", "{}_utils.py"),
+        ("{}_HW4.ipynb", "helpers {}.py"),
         ("hw4_{}_part1.py", "hw4_{}_part2.py"),
         ("{}.py", "{} (1).py"),
         ("{}.py", "{}-1.py"),
@@ -80,7 +81,7 @@ def test_names_that_say_nobody_are_held(tmp_path, layout):
     [
         "ann.ipynb|bob.py|student_01.py|student_02.py",
         "ann_lee.py|ann_kim.py|bo_lee.py|bo_kim.py|ann.py|राम.py|रीमा.py",
-        "hw1_ann.py|hw1_bo.py|ann2_hw.py|bo2_hw.py|hw_10.py|hw_11.py",
+        "hw1_ann.py|hw1_bo.py|ann2_hw.py|bo2_hw.py|hw_1.py|hw_2.py",
         "slip__tol2.py|slip__tol4.py|slip__ridge.py|slip__lasso.py|slip__ridge_wide.py",
         "cs_20310001.py|cs_20310002.py|doe_123456.py|doe_654321.py",
         "lasso_2031-03-14_ann.py|lasso_2031-03-14_bo.py",

@@ -21,10 +21,11 @@ _TIME = re.compile(
     r"|\d\d?\.? [^\W\d_]{3,9}\.?,? 20\d\d)|[^\W\d_]{3,9}\.? \d\d?, 20\d\d)"
     r"(?:[-_T ,]{0,3}\d\d?(?:[-_:.h]?\d\d){1,2}(?: ?[AP]M)?)?"
 )
+_COUNTER = re.compile(r"\(\d\d?\)|(?<![a-z])(?:hw|homework|assignment|lab)\d(?!\d)", re.I)
 # Words for a part or a version of the work. They catch the pieces that each look whole.
 _NOBODY = re.compile(
     r"(?<!\S)(?:(?:part|problem|question|task|exercise|q|v|version|attempt|try|revision) \d\d?"
-    r"|(?:hw|homework|assignment|lab)(?: \d)?|final|draft|copy(?: of)?|revised|resubmission"
+    r"|hw|homework|assignment|lab|final|draft|copy(?: of)?|revised|resubmission"
     r"|main|notebook|utils?|helpers?|src|submitted|working|files)(?!\S)"
 )
 
@@ -54,7 +55,7 @@ def _hold(entries: list[Entry]) -> None:
     counts = Counter(function for work in works for function in work.functions)
     usual = {function for function, count in counts.items() if 3 * count >= len(works)}
     # The class's own words for the work, such as "lasso", name nobody either.
-    subjects = {word for function in counts for word in _words(function)}
+    subjects = {word for function in usual for word in _words(function)}
 
     def alike(one: set[str], other: set[str]) -> bool:
         return 2 * len(one & other) > min(len(one & usual), len(other & usual))
@@ -86,7 +87,7 @@ def _words(name: str) -> list[str]:
 
 def _owner(name: str) -> str:
     """What is left of a name without times, copy numbers and words for the work."""
-    bare = re.sub(r"\([0-9]{1,2}\)", " ", _TIME.sub(" ", name))
+    bare = _COUNTER.sub(" ", _TIME.sub(" ", name))
     return " ".join(_NOBODY.sub("", " ".join(_words(bare))).split())
 
 
