@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -10,9 +10,19 @@ from lassocheck.grader.spreadsheet import fold
 from lassocheck.grader.submission import Identity
 
 # Course systems number their users on their own, so these never stand for another kind of id.
-INTERNAL = ("canvas", "moodle")
+INTERNAL = ("canvas", "moodle", "brightspace")
 # Two values of one of these mean two people. Moodle's numbers change with the assignment.
 BINDING = ("canvas", "sid")
+BINDING_IN_WORKSHEET = (*BINDING, "moodle")
+# What Moodle calls everyone while marking is anonymous.
+PARTICIPANT_WORDS = (
+    "participant",
+    "participante",
+    "partecipante",
+    "teilnehmer",
+    "teilnehmerin",
+    "deelnemer",
+)
 
 
 class Person(NamedTuple):
@@ -36,6 +46,7 @@ def match(
 ) -> Matches:
     found: dict[str, Person] = {}
     doubtful: dict[int, Person] = {}
+    strangers = _sharing_only_a_number(people, identities, "moodle" in binding)
     for person_keys, identity_keys in _EVIDENCE:
         index = defaultdict(list)
         for identity in identities:
@@ -46,6 +57,7 @@ def match(
         for person in people:
             fits = [identity for key in person_keys(person) for identity in index.get(key, ())]
             fits = [identity for identity in fits if not _differ(person, identity, binding)]
+            fits = [fit for fit in fits if (person.row, fit.student) not in strangers]
             sure = len({(_bare_id(i).casefold(), *i.ids.values()) for i in fits}) == 1
             for student in {identity.student for identity in fits} - found.keys():
                 claims[student].append((person, sure))
@@ -61,18 +73,44 @@ def match(
 
 def _differ(person: Person, identity: Identity, binding: Sequence[str]) -> bool:
     shared = person.ids.keys() & identity.ids.keys()
-    same = {kind: _plain(person.ids[kind]) == _plain(identity.ids[kind]) for kind in shared}
-    if not any(same.values()):
-        return any(kind in binding for kind in shared)
-    # Moodle puts a group's number where a participant's would be, and only the name shows it.
-    if "moodle" in shared and person.name and len(identity.name.split()) > 1:
-        return not set(_words(person.name)) & set(_words(identity.name))
-    return False
+    same = any(_plain(person.ids[kind]) == _plain(identity.ids[kind]) for kind in shared)
+    return not same and any(kind in binding for kind in shared)
+
+
+def _sharing_only_a_number(
+    people: Sequence[Person], identities: Sequence[Identity], strict: bool
+) -> set[tuple[int, str]]:
+    """Moodle puts a group's number where a participant's would be, and only the name shows it."""
+    numbered = defaultdict(list)
+    for identity in identities:
+        if "moodle" in identity.ids:
+            numbered[_plain(identity.ids["moodle"])].append(identity)
+    uses = Counter(identity.name for sharing in numbered.values() for identity in sharing)
+    pairs = [
+        (person, identity)
+        for person in people
+        for kind in (("moodle", "student", "id") if strict else ("moodle",))
+        for identity in numbered.get(_plain(person.ids.get(kind, "")), ())
+    ]
+    anonymous = len(uses) == 1 and uses.total() > 1  # no two groups share a name
+    doubts = [
+        (person, identity)
+        for person, identity in pairs
+        if not (anonymous or fold(identity.name) in PARTICIPANT_WORDS)
+        and not _spellings(person.name) & _spellings(identity.name)
+    ]
+    # An assignment has groups for all or for none, so if most names agree, the rest have changed.
+    individual = 2 * len(doubts) <= len(pairs)
+    return {
+        (person.row, identity.student)
+        for person, identity in doubts
+        if not (individual and set(_words(person.name)) & set(_words(identity.name)))
+    }
 
 
 def _plain(value: str) -> str:
-    """An id without what spreadsheets do to it: 0123 becomes 123, or 123.0."""
-    value = unicodedata.normalize("NFKC", value).strip().lstrip("'").casefold()
+    """An id without what spreadsheets do to it: 0123 becomes 123, 123.0 or Brightspace's #0123."""
+    value = unicodedata.normalize("NFKC", value).strip().lstrip("'#").casefold()
     number = re.fullmatch(r'(?:=")?([0-9]+)(?:[.,]0{1,2})?"?', value)
     return number[1].lstrip("0") or "0" if number else value
 
@@ -82,7 +120,14 @@ def _bare_id(identity: Identity) -> str:
 
 
 def _words(name: str) -> list[str]:
-    return [word for part in re.split(r"[\s,._-]+", name[:200]) if (word := fold(part))]
+    parts = re.split(r"[\s,._-]+", unicodedata.normalize("NFKD", name[:200]))
+    return [word for part in parts if (word := "".join(map(_letter, part)))]
+
+
+def _letter(character: str) -> str:
+    """From Devanagari on, a combining mark is a vowel and no accent: it makes another name."""
+    is_vowel = character >= "\u0900" and unicodedata.category(character).startswith("M")
+    return character if is_vowel else fold(character)
 
 
 def _spellings(*names: str) -> set[str]:
@@ -110,6 +155,12 @@ def _chosen(person: Person) -> list[str]:
     return [person.ids[kind] for kind in ("student", "id") if kind in person.ids]
 
 
+def _id_and_name(person: Person) -> set[str]:
+    """Some Brightspace sites write "jdoe Jane Doe" where others write the name."""
+    ids = (fold(value) for kind, value in person.ids.items() if kind not in INTERNAL)
+    return {value + spelling for value in ids for spelling in _spellings(person.name)}
+
+
 def _own_ids(identity: Identity) -> set[str]:
     return _public(identity.ids) | {_plain(_bare_id(identity))}
 
@@ -128,6 +179,7 @@ _EVIDENCE: list[tuple[Callable[[Person], set[str]], Callable[[Identity], set[str
         lambda identity: {value for value in _own_ids(identity) if "@" not in value},
     ),
     (lambda person: _public(person.ids), lambda identity: _mailboxes(_own_ids(identity))),
+    (_id_and_name, _own_names),
     (lambda person: _spellings(person.name, *_chosen(person)), _own_names),
     # A bare number might be a course system's own, when the row says nothing else.
     (

@@ -29,6 +29,7 @@ SYSTEMS = {
     "canvas": ["oneann_1001", "twobö_1002", "threecy_1003", "fourdi_1004"],
     "moodle": ["Ann One_1001", "Bö Two_1002", "Cy Three_1003", "Di Four_1004"],
     "blackboard": ["annone", "bötwo", "cythree", "difour"],
+    "brightspace": ["Ann One_1001", "Bö Two_1002", "Cy Three_1003", "Di Four_1004"],
     "gradescope": ["010010", "010020", "010030", "010040"],
     "nbgrader": ["annone", "bötwo", "cythree", "difour"],
 }
@@ -83,6 +84,7 @@ def test_a_student_alone_keeps_their_id(tmp_path, system):
         "x_7_assignsubmission_file_hw.py",
         "hw_bob_attempt_2031-01-01-00-00-00_hw.py",
         "bob_1002_99_hw.py",
+        "9-77 - Bob - Mar 1, 2031 100 PM - hw.py",
         "submission_metadata.yml",
     ],
 )
@@ -101,20 +103,44 @@ def test_nor_can_one_students_folder(tmp_path):
     assert list(read(write_folder(tmp_path, layout))) == ["a", "b", "c"]
 
 
-def test_canvas_keeps_the_latest_upload_under_its_first_name(tmp_path):
-    own = {"hw-2.ipynb": "old", "hw.ipynb": "older", "utils-3.py": "u", "hw-10.ipynb": "new"}
-    own |= {"part-1.py": "one", "part-2.py": "two"}
-    layout = downloads.canvas({"Ann One": own, "Bo Two": {"a.py": ""}}, late=["Ann One"])
+UUID = "0b0e7a52-3c1d-4f6e-9a77-5d2c8e41b9f3"
+F, G = "def f(): 1", "def g(): 1"
+
+
+@pytest.mark.parametrize(
+    ("uploads", "given"),
+    [
+        ({"hw4-1.py": F, "hw4-2.py": G}, None),
+        ({"hw.py": F, "hw-1.py": G, "a (1).py": "", "a (2).py": ""}, None),
+        ({"hw.py": F, "hw-1.py": f"import hw\n{F}"}, None),
+        ({"hw4-1.py": F, "main.py": "%run -i ./hw4-1.py"}, None),
+        ({"hw4-1-1.py": F, "hw4-2-1.py": "%run hw4-1.py"}, ["hw4-1.py", "hw4-2-1.py"]),
+        ({"hw-1.py": "import utils", f"utils (1)-{UUID}.py": F}, ["hw.py", "utils.py"]),
+        ({"u-1.py": F, "u-2.py": G, "hw.py": "from u import g"}, ["u-1.py", "u.py", "hw.py"]),
+        ({"hw.py": F, "hw-1.py": F + G}, ["earlier upload 1/hw.py", "hw.py"]),
+        ({"hw-7.py": F, f"hw-{UUID}.py": F + G}, ["hw-7.py", "hw.py"]),
+    ],
+)
+def test_canvas_keeps_every_file_under_a_name_that_works(tmp_path, uploads, given):
+    layout = downloads.canvas({"Ann One": uploads, "Bo Two": {"a.py": ""}}, late=["Ann One"])
     ann = read(write_zip(tmp_path / "a.zip", layout))["oneann_1001"]
-    assert ann.files == {
-        "hw.ipynb": b"new",
-        "utils.py": b"u",
-        "part-1.py": b"one",
-        "part-2.py": b"two",
-    }
-    assert ann.notes == ("2 earlier attempts were ignored.",)
-    assert ann.identity.marked_late
-    assert ann.identity.submitted is None
+    assert ann.files == dict(zip(given or uploads, map(str.encode, uploads.values()), strict=True))
+    assert (ann.review, ann.identity.marked_late, ann.identity.submitted) == ((), True, None)
+
+
+def test_canvas_opens_every_zip_and_holds_two_versions_of_a_file(tmp_path):
+    own = {"hw-1.zip": zipped({"a-1.py": "a", "b.py": "old"}), "hw-2.zip": zipped({"b.py": "new"})}
+    (ann,) = read(write_zip(tmp_path / "a.zip", downloads.canvas({"Ann One": own}))).values()
+    assert ann.files == {"a-1.py": b"a", "b.py": b"new"}
+    assert "Two different files" in ann.review[0]
+
+
+@pytest.mark.parametrize("name", ["शर्माप्रिया", "สุขใจสมศักดิ์", "i\u0307nanali", "علی\u200cزاده"])
+def test_canvas_names_with_combining_marks(tmp_path, name):
+    layout = {f"{name}_LATE_123_10_hw.py": "", f"{name}_LATE_123_11_utils.py": ""}
+    (student,) = read(write_zip(tmp_path / "a.zip", layout)).values()
+    assert (student.identity.ids, student.identity.marked_late) == ({"canvas": "123"}, True)
+    assert set(student.files) == {"hw.py", "utils.py"}
 
 
 def test_canvas_resubmission_in_a_second_download(tmp_path):
@@ -191,6 +217,54 @@ def test_blackboard_usernames_without_receipts(tmp_path, owners, receipt, userna
     assert {bool(submission.review) for submission in found.values()} == {held}
 
 
+@pytest.mark.parametrize("folders", [True, False])
+def test_brightspace_grades_the_latest_attempt(tmp_path, folders):
+    def attempt(time, name, own):
+        return downloads.brightspace({name: own}, time, folders)
+
+    layout = attempt("Mar 9, 2031 959 PM", "Ann One", {"old.py": F})
+    layout |= attempt("Mar 14, 2031 1205 AM", "Ann One", {"hw.py": F})
+    layout |= attempt("Mar 14, 2031 105 AM", "Ann Uno", {"a - 2031 b.py": F + G, "utils.py": ""})
+    (ann,) = read(write_zip(tmp_path / "a.zip", layout)).values()
+    assert set(ann.files) == {"a - 2031 b.py", "utils.py"}
+    assert (ann.identity.student, ann.identity.ids) == ("Ann Uno_1001", {"brightspace": "1001"})
+    assert (ann.notes, ann.review) == (("2 earlier attempts were ignored.",), ())
+
+
+def test_brightspace_work_uploaded_file_by_file_is_held(tmp_path):
+    layout = downloads.brightspace({"Ann One": {"a.py": F}}, "Mar 14, 2031 830 PM")
+    layout |= downloads.brightspace({"Ann One": {"b.py": G}}, "Mar 14, 2031 831 PM")
+    assert "lacks a.py" in read(write_zip(tmp_path / "a.zip", layout))["Ann One_1001"].review[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [
+        ("Mar 4, 2031 926 PM", "2031-03-04 21:26"),
+        ("Mar 4, 2031 1226 AM", "2031-03-04 00:26"),
+        ("Sept. 4, 2031 12_26\u202fp.m.", "2031-09-04 12:26"),
+        ("4 March, 2031 0926 AM", "2031-03-04 09:26"),
+        ("04 March 2031 2031", "2031-03-04 20:31"),
+        ("2031-03-04 21:26", "2031-03-04 21:26"),
+        ("4 mars 2031 21 h 26", None),
+        ("03-04-2031 2126", None),
+    ],
+)
+@pytest.mark.parametrize("name", ["Ann-Marie One", "Team 2031 - Ann One", "a1 Ann One"])
+@pytest.mark.parametrize("file", ["", "hw - Mar 1, 2031 100 AM - b.py"])
+def test_brightspace_names(text, time, name, file):
+    prefix = f"12-77 - {name} - {text}"
+    parsed = names.parse_brightspace(f"{prefix} - {file}" if file else prefix)
+    assert parsed == (prefix, "12", "77", name, time and datetime.fromisoformat(time), file)
+
+
+def test_brightspace_attempts_in_no_known_order_are_held(tmp_path):
+    layout = downloads.brightspace({"Ann One": {"hw.py": F}}, "4 mei 2031 2126")
+    layout |= downloads.brightspace({"Ann One": {"hw.py": F}, "Bo": {"a.py": F}}, "5 mei 2031 0900")
+    found = read(write_zip(tmp_path / "a.zip", layout))
+    assert [bool(submission.review) for submission in found.values()] == [True, True, False]
+
+
 def test_gradescope_gives_each_member_of_a_group_an_entry(tmp_path):
     layout = downloads.gradescope({"Ann One & Bo Two": {"hw.py": "ours"}, "Cy Three": {}})
     ann, bo, cy = read(write_zip(tmp_path / "a.zip", layout)).values()
@@ -198,6 +272,23 @@ def test_gradescope_gives_each_member_of_a_group_an_entry(tmp_path):
     assert bo.identity.ids == {"sid": "010011", "email": "botwo@example.edu"}
     assert bo.identity.submitted == datetime(2031, 3, 14, 20, 30, 10, 123456, UTC)
     assert cy.unreadable == "No files were handed in."
+
+
+@pytest.mark.parametrize("stray", ["...", "...\r", "...\n---"])
+@pytest.mark.parametrize("before", ["submission_1002:", "  :created_at:", "      :submitters: no"])
+def test_gradescope_metadata_may_hold_an_end_of_document(tmp_path, stray, before):
+    layout = downloads.gradescope({"Ann One": {"hw.py": "a"}, "Bo Two": {"hw.py": "b"}})
+    clean = read(write_zip(tmp_path / "a.zip", layout))
+    name = "assignment_77_export/submission_metadata.yml"
+    layout[name] = layout[name].replace(before, f"{stray}\n{before}") + "\n...\n"
+    assert read(write_zip(tmp_path / "a.zip", layout)) == clean
+
+
+def test_gradescope_results_may_hold_a_very_long_line(tmp_path):
+    layout = downloads.gradescope({"Ann One": {"hw.py": "a"}})
+    name = "assignment_77_export/submission_metadata.yml"
+    layout[name] = layout[name].replace("not these", "x" * 2 * files.MB)
+    assert list(read(write_zip(tmp_path / "a.zip", layout))) == ["010010"]
 
 
 def test_damaged_gradescope_metadata_is_refused(tmp_path):
@@ -216,6 +307,16 @@ def test_nbgrader_course_with_two_assignments(tmp_path):
     found = read(*tmp_path.glob("submitted/*/lasso"))
     assert found["bo"].files == {"hw.py": b"b"}
     assert found["bo"].identity.submitted == datetime(2031, 3, 14, 20, 30, 10, 524219, UTC)
+
+
+@pytest.mark.parametrize(
+    ("stamp", "hour"),
+    [("", 20), (" UTC", 20), (".000000 GMT\n", 20), (" +0200", 18), ("-01:00", 21), (" IST", None)],
+)
+def test_nbgrader_times_are_utc_unless_they_say_otherwise(tmp_path, stamp, hour):
+    work = {"ann": {"hw.py": "", "timestamp.txt": f"2031-03-14 20:30:10{stamp}"}}
+    identity = read(write_folder(tmp_path, downloads.nbgrader(work)))["ann"].identity
+    assert identity.submitted == (hour and datetime(2031, 3, 14, hour, 30, 10, tzinfo=UTC))
 
 
 def test_a_folder_that_is_merely_called_submitted(tmp_path):
@@ -403,7 +504,7 @@ odd_names = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".joi
 @given(st.text() | odd_names)
 def test_any_name_gives_a_safe_id_and_upsets_no_parser(text):
     names.course_owner((text,))
-    assert names.first_upload_name(text).endswith(names.split_extension(text)[1])
+    assert names.upload_names(text)[-1].endswith(names.split_extension(text)[1])
     student = names.safe_id(text)
     assert student.isprintable()
     assert PurePosixPath(student).parts == (student,)
@@ -413,7 +514,7 @@ def test_any_name_gives_a_safe_id_and_upsets_no_parser(text):
 
 
 numbers = st.integers(1, 10**17)
-words = st.text("abé张", min_size=1, max_size=8)
+words = st.text("abé张\u093f\u0e31\u0307\u200c", min_size=1, max_size=8)
 uploads = odd_names.filter(lambda name: "/" not in name)
 
 

@@ -1,4 +1,4 @@
-"""Canvas, Moodle and Blackboard, which write each file's owner into its name."""
+"""Canvas, Moodle, Brightspace and Blackboard, which write each file's owner into its name."""
 
 import re
 from collections import defaultdict
@@ -9,11 +9,14 @@ from typing import Generic, NamedTuple, TypeVar
 
 from lassocheck.checks.errors import Unreadable
 from lassocheck.grader.intake import names
+from lassocheck.grader.intake.copies import with_own_names
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import MB, File
 from lassocheck.grader.submission import Identity
 
-Name = TypeVar("Name", names.CanvasName, names.MoodleName, names.BlackboardName)
+Name = TypeVar(
+    "Name", names.CanvasName, names.MoodleName, names.BlackboardName, names.BrightspaceName
+)
 
 
 class Found(NamedTuple):
@@ -34,7 +37,7 @@ def _uploads(
     for file in files:
         for depth, part in enumerate(file.parts):
             if label := parse(part):
-                # A folder with such a name is Moodle's own, or a student's zip, unpacked.
+                # A folder with such a name is the system's own, or a student's zip, unpacked.
                 inner = file.parts[depth + 1 :] or (label.file.lstrip("."),)
                 uploads.append(Upload(label, part, file.at(*inner)))
                 break
@@ -58,9 +61,7 @@ def _is_canvas(uploads: list[Upload[names.CanvasName]]) -> bool:
     labels = {upload.label for upload in uploads}
     users = {label.user for label in labels}
     attachments = {(label.attachment, label.file) for label in labels if label.attachment}
-    code = {
-        names.first_upload_name(up.file.name) for up in uploads if names.code_name(up.file.name)
-    }
+    code = {names.upload_names(up.file.name)[-1] for up in uploads if names.code_name(up.file.name)}
     return (
         bool(labels)
         and len({(label.user, label.name) for label in labels}) == len(users)
@@ -71,14 +72,7 @@ def _is_canvas(uploads: list[Upload[names.CanvasName]]) -> bool:
 
 
 def _canvas_entry(uploads: list[Upload[names.CanvasName]]) -> Entry:
-    uploads.sort(key=lambda upload: upload.label.attachment)
-    latest: dict[str, File] = {}
-    superseded = []
-    for upload in uploads:
-        file = upload.file.at(*upload.file.parts[:-1], names.first_upload_name(upload.file.name))
-        if file.path in latest and names.may_hold_code(file.name):
-            superseded.append(file.path)
-        latest[file.path] = file
+    uploads.sort(key=lambda upload: upload.label.attachment, reverse=True)
     label, origin, _ = max(
         uploads, key=lambda up: (names.may_hold_code(up.file.name), up.label.attachment)
     )
@@ -90,8 +84,9 @@ def _canvas_entry(uploads: list[Upload[names.CanvasName]]) -> Entry:
         marked_late=label.late,
         origin=origin,
     )
-    notes = earlier_attempts(len(superseded))
-    return Entry(identity, list(latest.values()), notes, account=label.user)
+    entry = Entry(identity, [upload.file for upload in uploads], account=label.user)
+    entry.files = with_own_names(entry)
+    return entry
 
 
 def find_moodle(files: list[File]) -> Found | None:
@@ -107,6 +102,23 @@ def find_moodle(files: list[File]) -> Found | None:
         )
         entries.setdefault((name, participant), Entry(identity, [])).files.append(file)
     return Found(list(entries.values()), rest) if entries else None
+
+
+def find_brightspace(files: list[File]) -> Found | None:
+    uploads, rest = _uploads(files, names.parse_brightspace)
+    attempts: dict[str, Entry] = {}
+    for label, origin, file in uploads:
+        identity = Identity(
+            student=f"{label.name}_{label.user}",
+            name=label.name,
+            layout="brightspace",
+            ids={"brightspace": label.user},
+            submitted=label.time,
+            origin=origin,
+        )
+        entry = Entry(identity, [], account=f"{label.user}-{label.assignment}")
+        attempts.setdefault(label.prefix, entry).files.append(file)
+    return Found(list(attempts.values()), rest) if attempts else None
 
 
 def find_blackboard(files: list[File]) -> Found | None:
@@ -170,9 +182,3 @@ def _usernames(owners: set[str], known: dict[str, str]) -> dict[str, tuple[str, 
             title = max(filter(owner.startswith, titles), key=len, default="")
             found[owner] = owner.removeprefix(title or shared), bool(title) or sure
     return found
-
-
-def earlier_attempts(count: int) -> tuple[str, ...]:
-    if not count:
-        return ()
-    return (f"{count} earlier {'attempt was' if count == 1 else 'attempts were'} ignored.",)
