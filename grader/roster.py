@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from lassocheck.checks.errors import Refusal
 from lassocheck.grader.matching import PARTICIPANT_WORDS, Person, match
@@ -40,15 +41,29 @@ def read_roster(path: Path) -> Roster:
     return people
 
 
-def compare(roster: Roster, identities: Iterable[Identity]) -> tuple[list[str], list[str]]:
-    """Those on the roster with no submission, and the submissions of those not on it."""
+class Attendance(NamedTuple):
+    missing: list[str]  # on the roster, with no submission
+    unknown: list[str]  # the submissions of those not on it
+    names: dict[str, str]  # by student
+
+
+def compare(roster: Roster, identities: Iterable[Identity]) -> Attendance:
     identities = list(identities)
     # Some rosters have a row for each of a student's sections.
     people = list({(p.name, *p.ids.items()): p for p in roster}.values())
     found = match(people, identities).people
     rows = {person.row for person in found.values()}
-    missing = [person.label for person in people if person.row not in rows]
-    return sorted(missing), sorted(i.student for i in identities if i.student not in found)
+    return Attendance(
+        sorted(person.label for person in people if person.row not in rows),
+        sorted(i.student for i in identities if i.student not in found),
+        {student: _name(person) for student, person in found.items()},
+    )
+
+
+def _name(person: Person) -> str:
+    """A column headed "student" may hold ids or names, and only names have spaces."""
+    written = person.ids.get("student", "")
+    return person.name or (written if " " in written else "")
 
 
 def is_canvas_export(sheet: Sheet) -> bool:

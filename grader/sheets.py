@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from lassocheck.grader.extensions import read_extensions
 from lassocheck.grader.late import Extension, unchecked
-from lassocheck.grader.matching import match
 from lassocheck.grader.record import keep_sheet
 from lassocheck.grader.roster import compare, read_roster
 from lassocheck.grader.store import Settings, Store
@@ -20,9 +19,8 @@ def with_roster(
     if not (sheet or settings.roster):
         return settings
     roster = read_roster(sheet or store.folder / settings.roster)
-    missing, unknown = compare(roster, everyone)
-    found = match(roster, everyone).people
-    settings = replace(settings, names={student: found[student].name for student in found})
+    missing, unknown, names = compare(roster, everyone)
+    settings = replace(settings, names=names)
     if sheet:
         settings = replace(settings, roster=keep_sheet(store, "roster", sheet))
     return settings.noting(

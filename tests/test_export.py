@@ -65,6 +65,11 @@ def test_only_graded_students_leave_and_the_rest_are_listed():
         assert listed in run.output
 
 
+def test_other_users_cannot_read_what_is_exported():
+    assert export(*FILL, "--to", "filled.csv", "--feedback", "back.zip").exit_code == 0
+    assert {Path(name).stat().st_mode & 0o077 for name in ("filled.csv", "back.zip")} == {0}
+
+
 def test_moodle_feedback_goes_only_to_those_whom_the_worksheet_vouches_for():
     layout = downloads.moodle({"Ann One": {"hw.py": ""}, "Lassoers": {"hw.py": ""}})
     said, packed = feedback(layout)

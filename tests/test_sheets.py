@@ -62,7 +62,7 @@ ROSTER = "Name,Student ID\nZoë Müller,007\nJosé Peña,12\nAnn One,13\n"
 )
 def test_a_roster_reads_the_same_however_it_was_saved(sheet, saved):
     present = [Identity(student="007"), Identity(student="One_Ann"), BO]
-    assert compare(read_roster(sheet(saved)), present) == (["José Peña (12)"], ["bo"])
+    assert compare(read_roster(sheet(saved)), present)[:2] == (["José Peña (12)"], ["bo"])
 
 
 @pytest.mark.parametrize("export", [downloads.canvas_gradebook, downloads.moodle_worksheet])
@@ -72,7 +72,7 @@ def test_any_systems_export_is_a_roster_for_any_download(tmp_path, system, expor
     download = downloads.write_zip(tmp_path / "a.zip", getattr(downloads, system)(work))
     roster = read_roster(downloads.write_csv(tmp_path / "a.csv", export([*work, "Cy Three"])))
     with find_submissions([download]) as found:
-        missing, unknown = compare(roster, [entry.identity for entry in found.entries])
+        missing, unknown, _ = compare(roster, [entry.identity for entry in found.entries])
     assert (len(missing), unknown) == (1, [])
     assert "Three" in missing[0]
 
@@ -80,15 +80,21 @@ def test_any_systems_export_is_a_roster_for_any_download(tmp_path, system, expor
 def test_names_match_only_when_unambiguous(sheet):
     lee = Identity(student="leeal_5", name="leeal", ids={"canvas": "5"})
     twins = read_roster(sheet("name,sid\nAl Lee,5\nAl Lee,6\n"))
-    assert compare(twins, [lee]) == (["Al Lee (5)", "Al Lee (6)"], ["leeal_5"])
-    assert compare(twins[1:], [lee]) == ([], [])
+    assert compare(twins, [lee])[:2] == (["Al Lee (5)", "Al Lee (6)"], ["leeal_5"])
+    assert compare(twins[1:], [lee])[:2] == ([], [])
     other = read_roster(sheet("name,canvas id\nAl Lee,6\n"))
-    assert compare(other, [lee]) == (["Al Lee (6)"], ["leeal_5"])
+    assert compare(other, [lee])[:2] == (["Al Lee (6)"], ["leeal_5"])
+
+
+def test_a_student_column_gives_names_but_not_ids_as_names(sheet):
+    present = [Identity(student="leeal_5", name="leeal"), BO]
+    roster = read_roster(sheet("student\nAl Lee\nbo\n"))
+    assert compare(roster, present).names == {"leeal_5": "Al Lee", "bo": ""}
 
 
 def test_two_files_under_one_name_belong_to_one_row(sheet):
     both = [Identity(student="ann~py"), Identity(student="ann~ipynb")]
-    assert compare(read_roster(sheet("email\nAnn@example.edu\n")), both) == ([], [])
+    assert compare(read_roster(sheet("email\nAnn@example.edu\n")), both)[:2] == ([], [])
 
 
 @pytest.mark.parametrize(

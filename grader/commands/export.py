@@ -123,7 +123,7 @@ def _write(
             )
     for path, data in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data)
+        write_atomically(path, data, private=True)
         history.sha256[str(path.resolve())] = _sha256(path)
         write_atomically(history_path, msgspec.json.encode(history))
 
