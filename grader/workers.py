@@ -23,6 +23,9 @@ Files = Mapping[str, bytes]
 
 # Enough to keep every worker busy, and few enough that memory does not grow with the class.
 QUEUED_PER_WORKER = 3
+# A forked worker inherits the setup. A spawned one gets it with its tasks: as an argument of its
+# start it would overfill a pipe, and the pool would hang if the worker died before reading that.
+FORKS = sys.platform == "linux"
 
 _worker: "_Worker"  # each worker process's own
 
@@ -54,7 +57,7 @@ def _until_broken(
     with _pool(setup, min(jobs, len(waiting))) as pool, suppress(BrokenProcessPool):
         while waiting or running:
             while waiting:
-                future = pool.submit(_mark, waiting[0][1])
+                future = pool.submit(_mark, waiting[0][1], None if FORKS else setup)
                 running[future] = waiting.pop(0)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 marks = future.result()
@@ -66,11 +69,11 @@ def _until_broken(
 @contextmanager
 def _pool(setup: Setup, jobs: int) -> Iterator[ProcessPoolExecutor]:
     """Workers hold one end of a pipe, and clean up and exit when ours closes for any reason."""
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    context = multiprocessing.get_context("fork" if FORKS else "spawn")
     theirs, ours = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(jobs, context, _start, (setup, theirs, ours))
+    pool = ProcessPoolExecutor(jobs, context, _start, (setup if FORKS else None, theirs, ours))
     with pool, theirs, ours:
-        if sys.platform == "linux":
+        if FORKS:
             _fork_workers(pool)
         yield pool
         pool.shutdown()  # in good order, when nothing was interrupted
@@ -86,9 +89,10 @@ def _fork_workers(pool: ProcessPoolExecutor) -> None:
 
 
 class _Worker(ExitStack):
-    def __init__(self, setup: Setup) -> None:
+    setup: Setup
+
+    def __init__(self) -> None:
         super().__init__()
-        self._setup = setup
         self._interruptible = True  # not while the sandbox is half made or half removed
 
     @cached_property
@@ -96,7 +100,7 @@ class _Worker(ExitStack):
         """Opened by the first task, whose failure reaches the grader as an initialiser's cannot."""
         self._interruptible = False
         try:
-            return self.enter_context(Station(self._setup))
+            return self.enter_context(Station(self.setup))
         finally:
             self._interruptible = True
 
@@ -113,9 +117,11 @@ class _Worker(ExitStack):
                 os._exit(1)
 
 
-def _start(setup: Setup, lifeline: Connection, parents_end: Connection) -> None:
+def _start(setup: Setup | None, lifeline: Connection, parents_end: Connection) -> None:
     global _worker
-    _worker = _Worker(setup)
+    _worker = _Worker()
+    if setup:
+        _worker.setup = setup
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _worker.quit)
     parents_end.close()
@@ -131,5 +137,7 @@ def _quit_with(lifeline: Connection) -> None:
         time.sleep(0.1)
 
 
-def _mark(files: Files) -> Marks:
+def _mark(files: Files, setup: Setup | None) -> Marks:
+    if setup:
+        _worker.setup = setup
     return _worker.station.mark(files)

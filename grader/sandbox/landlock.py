@@ -1,11 +1,14 @@
 """Build the Landlock ruleset that limits a child's files."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import psutil
 import py_landlock
 from py_landlock import AccessFs, abi
+
+from lassocheck.checks.errors import Refusal
 
 _READ = AccessFs.READ_FILE | AccessFs.READ_DIR
 _WRITE = AccessFs.WRITE_FILE | AccessFs.TRUNCATE
@@ -16,6 +19,9 @@ _ARRANGE = (
     | AccessFs.REMOVE_DIR
     | AccessFs.REFER
 )
+# Windows' drives under WSL2, and the host's folders under Docker Desktop. Rules are reported
+# not to match there (landlock-lsm/linux #45, nolabs-ai/nono #1445), which would fail right code.
+_SHARED_WITH_A_HOST = ("9p", "fakeowner")
 
 
 def obstacle() -> str:
@@ -26,8 +32,9 @@ def obstacle() -> str:
     return ""
 
 
-def ruleset(readable: Iterable[Path], listable: Iterable[Path], writable: Path) -> int:
+def ruleset(readable: Iterable[Path], listable: Sequence[Path], writable: Path) -> int:
     """A file descriptor that a child can restrict itself with. The caller closes it."""
+    _require_own_disk([*listable, writable])
     version = py_landlock.get_abi_version()
     handled = abi.get_supported_fs(version)
     descriptor = py_landlock.create_ruleset(
@@ -51,3 +58,15 @@ def ruleset(readable: Iterable[Path], listable: Iterable[Path], writable: Path) 
         finally:
             os.close(handle)
     return descriptor
+
+
+def _require_own_disk(paths: Iterable[Path]) -> None:
+    kinds = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
+    for path in paths:
+        kind = next((kinds[folder] for folder in (path, *path.parents) if folder in kinds), "")
+        if kind in _SHARED_WITH_A_HOST:
+            raise Refusal(
+                f"{path} is on a drive shared with the host ({kind}), where Landlock's rules may "
+                "not match. Keep Python's environment and TMPDIR on Linux's own disk, such as "
+                "with `python3 -m venv ~/lassocheck`. Submissions and results can be anywhere."
+            )
