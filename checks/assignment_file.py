@@ -5,6 +5,7 @@ import keyword
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
+from filecmp import cmp
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
@@ -15,6 +16,8 @@ from lassocheck.checks.case import ROLES, SOLVERS
 from lassocheck.checks.claims import CLAIMS, CORE
 from lassocheck.checks.contract import WORDS
 from lassocheck.checks.errors import Refusal
+from lassocheck.checks.kit import CARRIED
+from lassocheck.checks.text import printable
 
 PRESETS = Path(__file__).with_name("presets")
 FILE_NAME = "assignment.toml"
@@ -53,6 +56,25 @@ def locate(source: str) -> Path:
 def nearby(folder: Path) -> str:
     """The assignment in this folder, or else the default one."""
     return str(folder / FILE_NAME) if (folder / FILE_NAME).is_file() else "default"
+
+
+def for_own_work(folder: Path) -> str:
+    """The assignment in this folder or the current one, or else a kit's own, or the default."""
+    files = [path for place in (folder, Path(), CARRIED) if (path := place / FILE_NAME).is_file()]
+    if not files:
+        return "default"
+    # A copy of the kit's own may have been moved without its cases.
+    return str(files[-1] if files[-1].parent == CARRIED and cmp(files[0], files[-1]) else files[0])
+
+
+def describe(assignment: Assignment, source: str) -> str:
+    """Says which assignment a check used."""
+    path = locate(source)
+    origins = {CARRIED: "the installed kit's", PRESETS: f"the {path.stem} preset"}
+    origin = origins.get(path.parent, str(path))
+    if source == "default":
+        origin += f"; if your course has an {FILE_NAME}, put it beside your work"
+    return printable(f"Assignment: {assignment.title} ({origin})")
 
 
 def read_assignment(source: str) -> Assignment:

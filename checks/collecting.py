@@ -12,10 +12,13 @@ import pytest
 from msgspec.structs import replace
 
 from lassocheck.checks.assignment import Assignment, Convention
-from lassocheck.checks.assignment_file import read_assignment
+from lassocheck.checks.assignment_file import describe, for_own_work, read_assignment
 from lassocheck.checks.claims import CLAIMS
+from lassocheck.checks.contract import Contract
 from lassocheck.checks.errors import Refusal, shown_as
 from lassocheck.checks.loading import load, read_files
+from lassocheck.checks.notation import objective
+from lassocheck.checks.plugin import AGAINST
 from lassocheck.checks.suite import Suite, live_suite, lone_function
 
 
@@ -59,10 +62,30 @@ class Check(pytest.Item):
     parent: Checks
 
     def runtest(self) -> None:
+        self.user_properties.append(against(self.parent.suite))
         self.parent.suite.run(self.parent.name, self.name)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.parent.name}: {CLAIMS[self.name].title}"
+
+
+def against(suite: Suite) -> tuple[str, str]:
+    """The property that tells pytest's summary what this suite asks for."""
+    assignment = suite.assignment
+    if suite.source != "default" or assignment == read_assignment("default"):
+        return AGAINST, describe(assignment, suite.source)
+    asked = [
+        f"{function.name} must minimise {objective(Contract(assignment, role))}"
+        for role, function in assignment.functions.items()
+        if role != "threshold"
+    ]
+    return AGAINST, "; ".join(["No course's assignment was used", *asked])
+
+
+def course_of(name: str, folder: Path) -> str:
+    """The course's assignment, if one is at hand and it sets this function. "" is all of them."""
+    source = for_own_work(folder)
+    return source if source != "default" and name in ("", *read_assignment(source).names) else ""
 
 
 def _split(solver: str) -> tuple[str, str]:
@@ -75,6 +98,8 @@ def _suite(target: str, name: str, config: pytest.Config) -> Suite:
     source, options = config.getoption("lasso_assignment"), _options(config)
     if source and options:
         raise Refusal("--lasso-assignment states the whole contract. Leave out the other options.")
+    if not (source or options):
+        source = course_of(name, Path(target).parent)
     assignment = read_assignment(source or "default")
     roles = {function.name: role for role, function in assignment.functions.items()}
     role = config.getoption("lasso_role") or roles.get(name, "lasso")
@@ -83,7 +108,7 @@ def _suite(target: str, name: str, config: pytest.Config) -> Suite:
         raise Refusal(f"--lasso-solver: there is no file {target}.")
     solver = Path(target) if is_file else _imported(target, [name] if name else assignment.names)
     if source:
-        return Suite(_only(assignment, role, name) if name else assignment, solver, source)
+        return Suite(only(assignment, role, name) if name else assignment, solver, source)
     if not name:
         return Suite(_defined(assignment, solver, options), solver)
     if isinstance(solver, Path):
@@ -127,7 +152,7 @@ def _imported(module: str, names: list[str], folder: Path = Path()) -> dict[str,
     return found
 
 
-def _only(assignment: Assignment, role: Any, name: str) -> Assignment:
+def only(assignment: Assignment, role: Any, name: str) -> Assignment:
     if role not in assignment.functions:
         raise Refusal(f"Give --lasso-role as one of: {', '.join(assignment.functions)}.")
     return replace(assignment, functions={role: replace(assignment.functions[role], name=name)})

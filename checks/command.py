@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from lassocheck.checks.errors import shown_as
+from lassocheck.checks.terminal import AnyEncoding
 
 
 @click.command("check")
@@ -13,26 +14,27 @@ from lassocheck.checks.errors import shown_as
     "--assignment",
     "source",
     metavar="FILE_OR_PRESET",
-    help="[default: the assignment.toml beside FILE, or else the default assignment]",
+    help="[default: the assignment.toml beside FILE or here, or else a kit's own, or the default]",
 )
 def command(file: Path, source: str | None) -> None:
     """Check your own notebook or .py FILE on the public cases. Exits with 1 if a mark is lost.
 
     The code runs as you, with no sandbox. For other people's code, use `grade`.
     """
-    from lassocheck.checks.assignment_file import nearby, read_assignment
+    from lassocheck.checks.assignment_file import describe, for_own_work, read_assignment
     from lassocheck.checks.bank import bank_for
     from lassocheck.checks.checking import check_own_file
     from lassocheck.checks.exam import Exam
     from lassocheck.checks.rendering import print_report
 
     with shown_as(click.ClickException):
-        source = source or nearby(file.parent)
+        source = source or for_own_work(file.parent)
         assignment = read_assignment(source)
+        click.echo(describe(assignment, source), err=True)
         report = check_own_file(Exam(assignment, bank_for(assignment, source, "public")), file)
     print_report(report)
     if report.earned < assignment.max_score:
         raise SystemExit(1)
 
 
-kit = click.Group(commands=[command], help="Check your lasso and ridge solvers.")
+kit = AnyEncoding(commands=[command], help="Check your lasso and ridge solvers.")

@@ -30,12 +30,6 @@ DIVISORS: dict[Objective, tuple[int, int]] = {
     "rss/n": (1, 1),
     "rss/2n": (2, 1),
 }
-FORMULAS: dict[Objective, str] = {
-    "rss": "‖y − Xβ‖²",
-    "rss/2": "‖y − Xβ‖²/2",
-    "rss/n": "‖y − Xβ‖²/n",
-    "rss/2n": "‖y − Xβ‖²/(2n)",
-}
 
 
 class Misread(Exception):

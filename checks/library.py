@@ -6,7 +6,8 @@ from typing import Any
 
 import pytest
 
-from lassocheck.checks.assignment_file import nearby, read_assignment
+from lassocheck.checks.assignment_file import for_own_work, read_assignment
+from lassocheck.checks.collecting import against, course_of, only
 from lassocheck.checks.errors import Refusal
 from lassocheck.checks.kit import HAS_SOLVERS
 from lassocheck.checks.suite import PROFILES, Suite, live_suite
@@ -19,13 +20,18 @@ def solver_tests(
 
     `solver` is a function or a scikit-learn-style estimator, and `options` describe its
     convention (see docs/pytest.md). Or it is the path of a notebook or script, to be checked
-    against the assignment beside it, or that given as `assignment=`.
+    against the assignment beside it, or that given as `assignment=`. With no `options`, a function
+    that the course's assignment names is checked against that.
     """
     if isinstance(solver, str | Path):
-        source = str(options.get("assignment") or nearby(Path(solver).parent))
+        source = str(options.get("assignment") or for_own_work(Path(solver).parent))
         suite = Suite(read_assignment(source), Path(solver), source)
     else:
-        suite = live_suite(solver, role, **options)
+        name = getattr(solver, "__name__", "solver")
+        if not options and (source := course_of(name, Path())):
+            suite = Suite(only(read_assignment(source), role, name), {name: solver}, source)
+        else:
+            suite = live_suite(solver, role, **options)
         suite.profile = "live" if HAS_SOLVERS else "stored"
     if profile not in (None, *PROFILES):
         raise Refusal(f"profile cannot be {profile!r}. Use one of: {', '.join(PROFILES)}.")
@@ -33,10 +39,11 @@ def solver_tests(
     ids = [f"{function}-{claim}" if several else claim for function, claim in suite.tests]
 
     @pytest.mark.parametrize("check", suite.tests, ids=ids)
-    def test(check: tuple[str, str], pytestconfig: pytest.Config) -> None:
+    def test(check: tuple[str, str], request: pytest.FixtureRequest) -> None:
         __tracebackhide__ = True
-        suite.profile = pytestconfig.getoption("lasso_profile", None) or profile or suite.profile
-        if (seed := pytestconfig.getoption("lasso_seed", None)) is not None:
+        request.node.user_properties.append(against(suite))
+        suite.profile = request.config.getoption("lasso_profile", None) or profile or suite.profile
+        if (seed := request.config.getoption("lasso_seed", None)) is not None:
             suite.seed = seed
         suite.run(*check)
 

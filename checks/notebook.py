@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
-from lassocheck.checks.assignment_file import nearby, read_assignment
+from lassocheck.checks.assignment_file import describe, for_own_work, read_assignment
 from lassocheck.checks.bank import bank_for
 from lassocheck.checks.errors import Refusal
 from lassocheck.checks.exam import Exam
@@ -32,12 +32,12 @@ def check(namespace: Mapping[str, Any] | None = None, *, assignment: str | None 
     """Check the assignment's functions on the public cases, print the report and return it.
 
     `namespace` defaults to the caller's globals, and `assignment` to the assignment.toml in the
-    current folder, or else the default assignment.
+    current folder, or else a student kit's own assignment, or else the default one.
     """
     if not isinstance(namespace, Mapping | None):
         raise Refusal("Call check() with no arguments, or as check(assignment=FILE_OR_PRESET).")
     names = dict(sys._getframe(1).f_globals if namespace is None else namespace)
-    source = str(assignment or nearby(Path()))
+    source = str(assignment or for_own_work(Path()))
     settings = read_assignment(source)
     for statement in ast.parse(settings.adapter).body:
         with suppress(NameError):  # it wraps a function that is not written yet
@@ -46,7 +46,7 @@ def check(namespace: Mapping[str, Any] | None = None, *, assignment: str | None 
     definitions = {name: _describe(name, names, settings.names) for name in settings.names}
     runner = LocalRunner(functions, settings.environment.forbidden)
     report = Exam(settings, bank_for(settings, source, "public")).report(runner, definitions)
-    print_report(report)
+    print_report(report, describe(settings, source))
     return PrintedReport(**asdict(report))
 
 

@@ -1,6 +1,15 @@
 """The pytest plugin. Every pytest run imports it, so it imports nothing heavy until it is used."""
 
+import sys
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
 import pytest
+
+if TYPE_CHECKING:
+    from _pytest.terminal import TerminalReporter
+
+AGAINST = "lassocheck"  # the property that holds a check's assignment or objective
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -44,3 +53,18 @@ def pytest_configure(config: pytest.Config) -> None:
         from lassocheck.checks.collecting import Collecting
 
         config.pluginmanager.register(Collecting(config))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_terminal_summary(terminalreporter: "TerminalReporter") -> Generator[None, None, None]:
+    """Say what the checks were against. Unlike a header, this shows under -q too."""
+    reports = (report for group in terminalreporter.stats.values() for report in group)
+    properties = (pair for report in reports for pair in getattr(report, "user_properties", ()))
+    lines = sorted({value for name, value in properties if name == AGAINST})
+    if lines:  # before our failures are printed, which pytest would turn into escapes
+        from lassocheck.checks.terminal import spell_out_on
+
+        spell_out_on(sys.stdout)
+    yield
+    for line in lines:
+        terminalreporter.write_line(line)

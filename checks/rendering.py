@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from lassocheck.checks.report import Diagnosis, Example, Part, Report, Verdict
+from lassocheck.checks.terminal import ASCII
 from lassocheck.checks.text import printable
 
 Item = TypeVar("Item")
@@ -15,12 +16,6 @@ Key = TypeVar("Key", bound=Hashable)
 WIDTH = 88
 MARKS = {"passed": "✓", "failed": "✗", "not-run": "–"}
 COLOURS = {"passed": "green", "failed": "red", "not-run": "yellow"}
-# Our own notation, for consoles that cannot show it.
-ASCII = str.maketrans(
-    dict(zip("✓✗–−·×₁₂ⱼ", "+x--*x12j", strict=True))
-    | {"α": "alpha", "β": "beta", "λ": "lambda", "½": "1/2", "²": "^2", "ᵀ": "^T"}
-    | {"‖": "||", "≤": "<=", "≥": ">=", "≠": "!=", "…": "..."}
-)
 
 
 class Finding(NamedTuple):
@@ -108,13 +103,13 @@ def report_text(report: Report) -> str:
     return _plain(_report(report))
 
 
-def print_report(report: Report) -> None:
+def print_report(report: Report, heading: str = "") -> None:
     """Print report_text, in colour and fitted to the terminal."""
     from rich.console import Console
     from rich.text import Text
 
     console = Console()
-    lines = list(_report(report))
+    lines = [Line(heading), *_report(report)]
     if console.options.ascii_only:
         lines = [line._replace(text=_encodable(line.text, console.encoding)) for line in lines]
     rows = _lay_out(lines, width=max(40, min(WIDTH, console.width)))

@@ -8,6 +8,7 @@ import click
 
 from lassocheck import __version__
 from lassocheck.checks.errors import shown_as
+from lassocheck.checks.terminal import AnyEncoding
 
 COMMANDS = {
     "demo": "Make a small class and grade it.",
@@ -23,7 +24,7 @@ COMMANDS = {
 }
 
 
-class Commands(click.Group):
+class Commands(AnyEncoding):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

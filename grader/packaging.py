@@ -1,13 +1,15 @@
 """Build a wheel from the installed lassocheck: all of it, or the part that students may have."""
 
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Mapping
 from importlib import import_module, metadata
 from pathlib import Path, PurePosixPath
 
 from wheel.wheelfile import WheelFile
 
 import lassocheck
+from lassocheck.checks.kit import CARRIED
 
 FOLDERS = ("checks", "grader", "reference", "student_template")
 # What students get is listed, so that a new file stays out until someone lets it in.
@@ -22,12 +24,27 @@ FOR_STUDENTS = (
     *(f"checks/{package}/*.py" for package in ("claims", "diagnosis", "loading", "running")),
 )
 STUDENTS_NEED = (
-    *("click", "filelock", "ipython", "msgspec", "nbformat", "numpy", "parso", "platformdirs"),
+    *("click", "filelock", "ipython", "msgspec", "numpy", "parso", "platformdirs"),
     *("psutil", "pytest", "rich"),
 )
 
 
-def build_wheel(folder: Path, *, for_students: bool) -> Path:
+def build_wheel(
+    folder: Path, *, for_students: bool, carried: Mapping[str, bytes] | None = None
+) -> Path:
+    """`carried` is the files of a kit's own assignment, by name."""
+    contents = {
+        relative: file.read_bytes()
+        for relative, file in _installed_files()
+        if not for_students
+        or any(PurePosixPath("/", relative).match(f"/{glob}") for glob in FOR_STUDENTS)
+    }
+    version = lassocheck.__version__
+    if carried:
+        contents |= {f"checks/{CARRIED.name}/{name}": data for name, data in carried.items()}
+        # pip would not put one homework's kit in place of another's with the same version.
+        # A local version would put a + in the file's name, which uploads can change.
+        version += f".post{zlib.crc32(b''.join(contents.values()))}"
     name = "lassocheck_kit" if for_students else "lassocheck"
     command = "checks.command:kit" if for_students else "grader.cli:main"
     requirements = [
@@ -36,12 +53,12 @@ def build_wheel(folder: Path, *, for_students: bool) -> Path:
         if "extra ==" not in requirement
         and (not for_students or re.split(r"[^\w-]", requirement)[0] in STUDENTS_NEED)
     ]
-    release = f"{name}-{lassocheck.__version__}"
+    release = f"{name}-{version}"
     info = {
         "METADATA": [
             "Metadata-Version: 2.1",
             f"Name: {name}",
-            f"Version: {lassocheck.__version__}",
+            f"Version: {version}",
             f"Requires-Python: {metadata.metadata('lassocheck')['Requires-Python']}",
             *(f"Requires-Dist: {requirement}" for requirement in requirements),
         ],
@@ -55,10 +72,8 @@ def build_wheel(folder: Path, *, for_students: bool) -> Path:
     }
     path = folder / f"{release}-py3-none-any.whl"
     with WheelFile(path, "w") as wheel:
-        for relative, file in _installed_files():
-            shared = any(PurePosixPath("/", relative).match(f"/{glob}") for glob in FOR_STUDENTS)
-            if shared or not for_students:
-                wheel.writestr(f"lassocheck/{relative}", file.read_bytes())
+        for relative, data in contents.items():
+            wheel.writestr(f"lassocheck/{relative}", data)
         for file_name, lines in info.items():
             wheel.writestr(f"{release}.dist-info/{file_name}", "\n".join([*lines, ""]))
     return path

@@ -6,8 +6,9 @@ from typing import Any
 
 import msgspec
 import nbformat
-import tomli_w
+import tomlkit
 from msgspec.structs import replace
+from nbformat.v4 import new_code_cell
 
 from lassocheck.checks.assignment import Assignment, Late
 from lassocheck.checks.assignment_file import FILE_NAME, locate, read_assignment
@@ -16,42 +17,67 @@ from lassocheck.checks.checking import check_own_file
 from lassocheck.checks.errors import Refusal
 from lassocheck.checks.exam import Exam
 from lassocheck.grader.packaging import build_wheel
-from lassocheck.grader.starter import starter
+from lassocheck.grader.starter import departures, starter
 
 NOTEBOOK = "lasso.ipynb"
 FOR_THE_NOTEBOOK = ("ipykernel", "matplotlib", "scikit-learn")
+# Colab has the rest of what the kit needs. With --no-deps, pip cannot change any of it.
+FOR_COLAB = "%pip install --quiet --no-deps ./{wheel} msgspec"
+COLAB_CELL = """\
+# On Colab, first upload the kit's .whl file in the Files pane. Elsewhere this cell does nothing.
+import sys
+
+if "google.colab" in sys.modules:
+    {install}"""
 
 
-def release(source: str, folder: Path) -> None:
+def release(source: str, folder: Path) -> str:
+    """Returns a note of which notebook went out, and why."""
     assignment = read_assignment(source)
     bank = bank_for(assignment, source, "public")
-    name, notebook = _handout(assignment, source, bank)
-    folder.mkdir(parents=True, exist_ok=True)
-    wheel = build_wheel(folder, for_students=True)
+    template = _template(assignment, source, bank)
+    name = template.name if template else NOTEBOOK
     public = _public(assignment)
+    carried = {
+        FILE_NAME: tomlkit.dumps(_without_none(msgspec.to_builtins(public))).encode(),
+        file_name(public, "public"): bank.encode(),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    wheel = build_wheel(folder, for_students=True, carried=carried)
+    install = FOR_COLAB.format(wheel=wheel.name)
     requirements = [f"./{wheel.name}", *FOR_THE_NOTEBOOK, *assignment.environment.requirements]
+    readme = _kit_file("README.md").replace(NOTEBOOK, name).replace("@COLAB@", install)
     texts = {
-        FILE_NAME: tomli_w.dumps(
-            _without_none(msgspec.to_builtins(public)), multiline_strings=True
-        ),
         "requirements.txt": "\n".join([*dict.fromkeys(requirements), ""]),
         "test_lasso.py": _kit_file("test_lasso.py").replace(f'"{NOTEBOOK}"', repr(name)),
-        "README.md": _kit_file("README.md").replace(NOTEBOOK, name),
+        "README.md": readme,
     }
     for file, text in texts.items():
         (folder / file).write_text(text, encoding="utf-8")
-    (folder / name).write_bytes(notebook)
-    (folder / file_name(public, "public")).write_bytes(bank.encode())
+    for file, data in carried.items():
+        (folder / file).write_bytes(data)
+    if template:
+        (folder / name).write_bytes(template.read_bytes())
+        return f"{name} is your template, unchanged."
+    notebook = starter(assignment)
+    notebook.cells.insert(1, new_code_cell(COLAB_CELL.format(install=install), id="colab"))
+    nbformat.write(notebook, folder / name)
+    if reasons := "".join(f"  - {reason}\n" for reason in departures(assignment)):
+        return (
+            f"{name} states your contracts in place of the lesson, which would be untrue:\n"
+            f"{reasons}To hand out a lesson of your own, set `template`."
+        )
+    return f"{name} is the lesson."
 
 
-def _handout(assignment: Assignment, source: str, bank: Bank) -> tuple[str, bytes]:
+def _template(assignment: Assignment, source: str, bank: Bank) -> Path | None:
     if not assignment.template:
         if assignment.adapter:
             raise Refusal(
                 "With an adapter, only you know what students are to write. "
                 "Set `template` to the notebook that they start from."
             )
-        return NOTEBOOK, nbformat.writes(starter(assignment)).encode()
+        return None
     path = locate(source).parent / assignment.template
     if not path.is_file():
         raise Refusal(f"`template` names {path}, which is not there.")
@@ -60,7 +86,7 @@ def _handout(assignment: Assignment, source: str, bank: Bank) -> tuple[str, byte
             raise Refusal(
                 f"`template` already has a right {part.function}. Hand out a stub in its place."
             )
-    return path.name, path.read_bytes()
+    return path
 
 
 def _public(assignment: Assignment) -> Assignment:

@@ -108,6 +108,15 @@ def test_an_estimator_class_can_be_named_in_a_file(pytester, run):
     run("--lasso-solver", "my.py:fitt").stderr.fnmatch_lines(["*Did you mean fit?"])
 
 
+def test_it_uses_the_assignment_at_hand_and_says_which(pytester, run):
+    pytester.makepyfile(my=HALVED)
+    command = ("-q", "--lasso-solver", "my.py:lasso_cd", "-k", "optimal")
+    run(*command).stdout.fnmatch_lines(["No course's assignment *‖y − Xβ‖² + alpha*", "1 failed*"])
+    assert "the default preset" in lassocheck("check", "my.py", code=1).stderr
+    pytester.makefile(".toml", assignment="title = 'Halves'\n[convention]\nobjective = 'rss/2'")
+    run(*command).stdout.fnmatch_lines(["Assignment: Halves (assignment.toml)", "1 passed*"])
+
+
 def test_an_unrelated_run_imports_nothing_heavy():
     code = "import sys, lassocheck.checks.plugin; print({'numpy', 'msgspec'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

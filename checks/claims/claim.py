@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from lassocheck.checks.assignment import Convention, Role
 from lassocheck.checks.case import Case
+from lassocheck.checks.contract import Contract
+from lassocheck.checks.docstrings import paragraphs
+from lassocheck.checks.notation import restate
 from lassocheck.checks.trial import Trial
 from lassocheck.reference.objectives import Array
 
@@ -53,7 +57,8 @@ def itself(case: Case) -> Sequence[Case]:
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """Made by `@claim`. The check's docstring is a title, a blank line, then the statement."""
+    """Made by `@claim`. The check's docstring is a title, then the statement, then any other
+    statement for ridge. Statements are in the internal notation, which `restate` translates."""
 
     id: str
     check: Callable[..., Findings]  # takes one trial for each of `variants(case)`
@@ -68,13 +73,16 @@ class Claim:
     allows: Callable[[Convention], bool] = lambda convention: True
     mistake: Mistake | None = None
 
-    @property
+    @cached_property
     def title(self) -> str:
-        return (self.check.__doc__ or "").splitlines()[0].rstrip(".")
+        return paragraphs(self.check)[0]
 
     @property
     def statement(self) -> str:
-        return " ".join((self.check.__doc__ or "").split("\n\n", 1)[-1].split())
+        return " ".join(paragraphs(self.check)[1:])
+
+    def statement_for(self, contract: Contract) -> str:
+        return restate(paragraphs(self.check)[-1 if contract.role == "ridge" else 1], contract)
 
     def judge(self, trials: Sequence[Trial]) -> Finding:
         """The first failure, or else the nearest miss."""
@@ -150,6 +158,11 @@ def has_best_intercept(trial: Trial) -> Finding:
             f"for these slopes it should be {best[i] / unit:.7g}"
         ),
     )
+
+
+def norm_name(trial: Trial, order: int) -> str:
+    standardised = trial.case.has_intercept and trial.case.design.standardise
+    return f"the L{order} norm{' of the standardised coefficients' * standardised}"
 
 
 def beside(finding: Finding, other: Trial) -> Finding:

@@ -22,7 +22,7 @@ from lassocheck.checks.trial import Trial
 
 OUT_OF_ORDER = Mistake(
     "path-order",
-    "The rows do not follow the alphas given",
+    "The path does not follow the alphas given",
     "Do you sort the alphas, look them up by value, or rely on their falling?",
 )
 
@@ -208,7 +208,7 @@ def integer_input(*trials: Trial) -> Findings:
 def memory_order(trial: Trial) -> Findings:
     """Memory order makes no difference
 
-    A Fortran-ordered X gives the same answer.
+    A Fortran-ordered matrix gives the same answer.
     """
     yield solves(trial)
 
@@ -253,6 +253,6 @@ def shuffled(case: Case) -> list[Case]:
 def path_order(*trials: Trial) -> Findings:
     """The path follows the order given
 
-    Row i answers alphas[i], whatever their order, and repeats are allowed.
+    Solution i is for alphas[i], whatever their order, and repeats are allowed.
     """
     yield from map(solves, trials)

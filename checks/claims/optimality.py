@@ -27,7 +27,7 @@ def orthogonal(case: Case) -> bool:
 def one_dimensional(trial: Trial) -> Findings:
     """Soft-thresholding solves the one-dimensional problem
 
-    (x − a)² + α|x| is least at S(a, α/2), where 0 = 2(x − a) + αz for a subgradient z.
+    (x − a)² + α·|x| is least at x = S(a, α/2).
     """
     yield equals(trial, trial.case.truth, "the minimiser is")
 
@@ -84,8 +84,7 @@ def optimal(trial: Trial) -> Findings:
 def orthogonal_soft_threshold(trial: Trial) -> Findings:
     """Soft-thresholding under orthonormal X
 
-    If XᵀX = I, β = S(β_LS, α/2), on and either side of the threshold. The notes say
-    "orthogonal" and mean orthonormal; other column lengths rescale each coefficient.
+    If XᵀX is diagonal, βⱼ = S(xⱼᵀy, α/2) / ‖xⱼ‖², on and either side of the threshold.
     """
     problem = trial.problem
     expected = shrink(problem.marginal, problem.alphas[:, None] / 2) / problem.squares
@@ -96,7 +95,7 @@ def orthogonal_soft_threshold(trial: Trial) -> Findings:
 def ridge_closed_form(trial: Trial) -> Findings:
     """Ridge equals its closed form
 
-    β = (XᵀX + αI)⁻¹Xᵀy, also for p > n.
+    β = (XᵀX + α·I)⁻¹Xᵀy, also for p > n.
     """
     yield equals(trial, trial.case.truth, "the closed form gives")
 
@@ -105,7 +104,7 @@ def ridge_closed_form(trial: Trial) -> Findings:
 def ridge_linear_shrinkage(trial: Trial) -> Findings:
     """Ridge shrinks in proportion under orthonormal X
 
-    If XᵀX = I, β = β_LS / (1 + α).
+    If XᵀX is diagonal, βⱼ = xⱼᵀy / (‖xⱼ‖² + α).
     """
     problem = trial.problem
     least_squares = problem.marginal / problem.squares
@@ -127,8 +126,9 @@ def ridge_linear_shrinkage(trial: Trial) -> Findings:
 def exact_zeros(trial: Trial) -> Findings:
     """Lasso gives exact zeros, and ridge does not
 
-    Lasso sets a coefficient exactly to 0 when |2xⱼᵀr| is below α by a margin; ridge leaves it
-    non-zero on generic data.
+    Lasso sets a penalised coefficient exactly to 0 when |xⱼᵀrⱼ| < α/2, by a margin.
+
+    Ridge leaves every coefficient non-zero on generic data.
     """
     case, zero = trial.case, trial.betas == 0
     if case.role != "ridge":
@@ -155,7 +155,7 @@ def exact_zeros(trial: Trial) -> Findings:
 def no_penalty(trial: Trial, small: Trial | None = None) -> Findings:
     """No penalty gives least squares
 
-    With full column rank, α = 0 gives least squares.
+    With full column rank, a penalty of 0 gives least squares.
     """
     free = trial.problem.alphas[:, None] == 0  # a path gets there from a positive penalty
     yield equals(
@@ -181,7 +181,7 @@ def no_penalty(trial: Trial, small: Trial | None = None) -> Findings:
 def intercept(trial: Trial) -> Findings:
     """The intercept is free
 
-    An unpenalised intercept is ȳ − x̄ᵀβ, so the residuals sum to 0.
+    With no penalty on it, β₀ = ȳ − x̄ᵀβ, so the residuals sum to 0.
     """
     yield has_best_intercept(trial)
     if not trial.betas.any():

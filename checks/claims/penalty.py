@@ -17,6 +17,7 @@ from lassocheck.checks.claims.claim import (
     equals,
     fail,
     has_best_intercept,
+    norm_name,
     within,
 )
 from lassocheck.checks.tolerances import MARGIN
@@ -47,7 +48,7 @@ def never_falls(trial: Trial, ours: Array, theirs: Array, wrong_way: str) -> Fin
 def monotone_rss(trial: Trial) -> Findings:
     """More penalty, more training error
 
-    Training RSS never falls as α grows.
+    Training RSS never falls as the penalty grows.
     """
     problem = trial.problem
     ours = np.linalg.norm(problem.y - trial.case.true_fits, axis=1) / problem.scale
@@ -58,14 +59,16 @@ def monotone_rss(trial: Trial) -> Findings:
 def monotone_norm(trial: Trial) -> Findings:
     """More penalty, smaller coefficients
 
-    ‖β‖₁ (lasso) and ‖β‖₂ (ridge) never rise as α grows.
+    The lasso's ‖β‖₁ never rises as the penalty grows.
+
+    Ridge's ‖β‖₂ never rises as the penalty grows.
     """
     order = 2 if trial.case.role == "ridge" else 1
     ours, theirs = (
         -np.linalg.norm(betas, order, axis=1) * trial.problem.weights.min()
         for betas in (trial.case.truth, trial.betas)
     )
-    yield from never_falls(trial, ours, theirs, f"the L{order} norm rises")
+    yield from never_falls(trial, ours, theirs, f"{norm_name(trial, order)} rises")
 
 
 @claim("constrained-form", roles=SOLVERS, source="both", applies=sweep)
@@ -105,7 +108,9 @@ def constrained_form(trial: Trial) -> Findings:
 def large_penalty(trial: Trial) -> Findings:
     """A large penalty gives zero
 
-    Lasso is exactly 0 above α_max = 2‖Xᵀy‖∞ and not below it; ridge tends to 0.
+    The lasso's β is exactly 0 when ‖Xᵀy‖∞ < α/2, and not at smaller penalties.
+
+    Ridge's β tends to 0.
     """
     yield has_best_intercept(trial)
     case = trial.case
@@ -153,8 +158,8 @@ def rescaled(case: Case) -> list[Case]:
 def scale(trial: Trial, smaller: Trial, shortened: Trial | None = None) -> Findings:
     """The answer scales with the data
 
-    Scaling y and α by c scales β by c. For α > 0, rescaling an active column changes the fit,
-    so features need one scale; standardising removes the dependence.
+    Scaling y and the penalty by c scales β by c. Under a penalty, rescaling an active column
+    changes the fit, unless the solver standardises the columns.
     """
     if not trial.betas.any():
         yield fail(trial, 0, "every coefficient is 0, which scales with anything")

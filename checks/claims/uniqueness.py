@@ -3,7 +3,7 @@
 import numpy as np
 
 from lassocheck.checks.case import LASSO, Case
-from lassocheck.checks.claims.claim import Findings, claim, is_true, ordinary, within
+from lassocheck.checks.claims.claim import Findings, claim, is_true, norm_name, ordinary, within
 from lassocheck.checks.trial import Trial
 
 
@@ -31,14 +31,15 @@ def unique_full_rank(*trials: Trial) -> Findings:
 def unique_fit(trial: Trial) -> Findings:
     """The fitted values are unique
 
-    With p > n or dependent columns β may differ, but Xβ is unique.
+    With p > n or dependent columns β may differ, but the fitted values do not.
     """
     distance = trial.fit_distance(trial.case.true_fits)
+    size = "‖y − ȳ‖" if trial.case.has_intercept else "‖y‖"
     yield within(
         trial,
         distance,
         trial.tolerance,
-        lambda i: f"the fitted values are off by {distance[i]:.2%} of ‖y‖",
+        lambda i: f"the fitted values are off by {distance[i]:.2%} of {size}",
     )
 
 
@@ -46,12 +47,12 @@ def unique_fit(trial: Trial) -> Findings:
 def unique_l1_norm(trial: Trial) -> Findings:
     """The L1 norm is unique
 
-    With p > n or dependent columns, and α > 0, every minimiser has the same ‖β‖₁.
+    With p > n or dependent columns, and a positive penalty, every minimiser has the same ‖β‖₁.
     """
     ours, theirs = np.abs(trial.case.truth).sum(axis=1), np.abs(trial.betas).sum(axis=1)
     yield within(
         trial,
         np.abs(theirs - ours) * trial.problem.weights.min(),
         trial.tolerance,
-        lambda i: f"the L1 norm is {theirs[i]:.7g}; every minimiser has {ours[i]:.7g}",
+        lambda i: f"{norm_name(trial, 1)} is {theirs[i]:.7g}; every minimiser has {ours[i]:.7g}",
     )

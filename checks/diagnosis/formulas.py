@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from lassocheck.checks.contract import DIVISORS, FORMULAS, Contract
+from lassocheck.checks.contract import DIVISORS, Contract
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.evidence import Evidence, to_explain
 from lassocheck.checks.diagnosis.rules import RULES
+from lassocheck.checks.notation import SQUARED_ERRORS, restate
 from lassocheck.checks.sitting import Sitting
 from lassocheck.reference.objectives import Array
 
@@ -68,13 +69,14 @@ def _scaling_cause(contract: Contract, constant: float, label: str, name: str) -
     message = f"The answers are exactly right for {multiple} in place of {name}."
     hint = "By how much should the answer be closer to 0 than a is?"
     if contract.role != "threshold":
+        errors = {each: restate(error, contract) for each, error in SQUARED_ERRORS.items()}
         stated, power = DIVISORS[contract.objective]
         powers = {name: power, f"n·{name}": power + 1, f"{name}/n": power - 1}
         for objective, divisor in DIVISORS.items():
             if divisor == (constant * stated, powers.get(label)):
-                message += f" So it minimises {FORMULAS[objective]} plus the penalty."
+                message += f" So it minimises {errors[objective]} plus the penalty."
         hint = (
-            f"The objective starts with {FORMULAS[contract.objective]}. When you differentiate "
+            f"The objective starts with {errors[contract.objective]}. When you differentiate "
             "that, which constants appear, and what do they leave in front of the penalty?"
         )
     return Cause("scaling", "The penalty is scaled wrongly", message, hint, "slip")

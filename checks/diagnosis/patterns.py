@@ -105,7 +105,7 @@ def unit_columns_only(split: Split) -> Cause | None:
         "column-length",
         "Assumes the columns have a fixed length",
         "It is right when every column has length 1, and wrong otherwise.",
-        "Nothing scales the columns here. Where should a column's length enter the update?",
+        "Where should a column's length enter the update?",
         "slip",
     )
 

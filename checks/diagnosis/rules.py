@@ -8,6 +8,7 @@ from lassocheck.checks.assignment import Role
 from lassocheck.checks.case import LASSO, ROLES, SOLVERS, STEPS
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.evidence import Evidence
+from lassocheck.checks.docstrings import paragraphs
 from lassocheck.checks.tolerances import EXPLAINED
 from lassocheck.reference.objectives import Array, shrink
 
@@ -18,10 +19,11 @@ COLUMNS: tuple[Role, ...] = ("update", *LASSO)
 
 
 def rule(id: str, roles: Sequence[Role], *, slip: bool) -> Callable[[Rule], Rule]:
-    """The rule's docstring is three paragraphs: a title, what the code does, and a hint."""
+    """The rule's docstring is three paragraphs: a title, what the code does, and a hint.
+    They are shown under every convention, so they hold no formula."""
 
     def register(updates: Rule) -> Rule:
-        title, message, hint = (" ".join(p.split()) for p in (updates.__doc__ or "").split("\n\n"))
+        title, message, hint = paragraphs(updates)
         RULES.append(
             (roles, Cause(id, title, message, hint, "slip" if slip else "attempt"), updates)
         )
@@ -136,9 +138,9 @@ def threshold_not_divided(e: Evidence) -> Iterator[Array]:
 def column_length(e: Evidence) -> Iterator[Array]:
     """Assumes the columns have a fixed length
 
-    The update is right only for columns of one length: it does not divide by ‖xⱼ‖².
+    The update is right only for columns of one length: it ignores how long they really are.
 
-    Nothing scales the columns here. What is the curvature of the objective along coordinate j?
+    How long are the columns here, and what is the objective's curvature along coordinate j?
     """
     for assumed in (np.ones_like(e.n), e.n, np.sqrt(e.square)):
         # The old value may be put back with the assumed length too. That moves no fixed point.
@@ -256,7 +258,7 @@ def ridge_term(e: Evidence) -> Iterator[Array]:
 def penalty_everywhere(e: Evidence) -> Iterator[Array]:
     """The penalty is added to every entry
 
-    alpha is added to all of XᵀX, not just to its diagonal.
+    The penalty is added to the whole matrix of the linear system, not just to its diagonal.
 
     What does adding a number to a matrix do in NumPy?
     """

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Literal, NamedTuple
 
+from lassocheck.checks.docstrings import paragraphs
 from lassocheck.reference.objectives import NotCertified
 
 Source = Literal["PSL", "W5", "both"]
@@ -39,13 +40,13 @@ def note(source: Source, *, notes_are_wrong: bool = False) -> Callable[[Check], 
     """The function's name is the id and its docstring the statement, then any correction."""
 
     def describe(check: Check) -> Note:
-        statement, _, correction = (check.__doc__ or "").partition("\n\n")
+        statement, *correction = paragraphs(check)
         return Note(
             id=check.__name__.replace("_", "-"),
-            statement=" ".join(statement.split()),
+            statement=statement,
             source=source,
             check=check,
-            correction=" ".join(correction.split()),
+            correction=" ".join(correction),
             notes_are_wrong=notes_are_wrong,
         )
 

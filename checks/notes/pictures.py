@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib import colormaps, style
 from matplotlib.figure import Figure
 
+from lassocheck.checks.docstrings import paragraphs
 from lassocheck.reference.constrained import ball, constrained_lasso, constrained_ridge
 from lassocheck.reference.diabetes import FEATURES, diabetes, lasso_experiment, ridge_experiment
 from lassocheck.reference.lasso import lasso, lasso_path
@@ -36,7 +37,7 @@ def pictures() -> list[Picture]:
 
 def _render(draw: Callable[[Figure], None]) -> Picture:
     """A drawing's docstring is its title, a blank line, then its caption."""
-    title, caption = (" ".join(part.split()) for part in (draw.__doc__ or "").split("\n\n"))
+    title, caption = paragraphs(draw)
     output = StringIO()
     # A fixed salt and no date make the same bytes every time.
     with style.context(["default", STYLE, {"svg.hashsalt": title}]):

@@ -19,18 +19,25 @@ from lassocheck.grader.commands import shared
 )
 def command(folder: Path, source: str) -> None:
     """Start an assignment in DIR, with its own secret seed and cases."""
+    import tomlkit
+
     from lassocheck.checks.assignment_file import FILE_NAME, locate, read_assignment
     from lassocheck.checks.bank import bank_for
+    from lassocheck.checks.files import write_atomically
 
     path = folder / FILE_NAME
     if path.exists():
         raise Refusal(f"{path} already exists, and its seed would be lost. Name another folder.")
     read_assignment(source)
-    lines = locate(source).read_text(encoding="utf-8-sig").splitlines()
-    seed = f'seed = "{secrets.token_hex(16)}"  # secret: it decides the hidden cases'
-    kept = [line for line in lines if line.partition("=")[0].strip() != "seed"]
-    folder.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join([seed, *kept, ""]), encoding="utf-8")
+    text = locate(source).read_text(encoding="utf-8-sig")
+    document, seed = tomlkit.parse(text), secrets.token_hex(16)
+    if "seed" in document:
+        document["seed"] = seed
+        text = document.as_string()
+    else:  # tomlkit would add it below the comments that belong to the first table
+        text = f'seed = "{seed}"  # secret: it decides the hidden cases\n{text}'
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_atomically(path, text.encode(), private=True)
     assignment = read_assignment(str(path))
     bank_for(assignment, str(path), "hidden")
     bank_for(assignment, str(path), "public")

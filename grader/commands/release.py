@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from lassocheck.checks.errors import Refusal
+from lassocheck.checks.text import printable
 from lassocheck.grader.commands import shared
 
 
@@ -16,7 +17,7 @@ def command(source: str | None, out: Path) -> None:
     source = shared.here_or_default(source)
     if out.exists() and any(out.iterdir()):
         raise Refusal(f"{out} is not empty. Remove it, or name another folder with --out.")
-    release(source, out)
+    click.echo(printable(release(source, out)))
     click.echo(
         f"The kit is in {out}. Hand out the whole folder; its README.md starts students off."
     )

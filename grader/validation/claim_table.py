@@ -15,7 +15,9 @@ The claims come from two sets of lecture notes: section 3.4 of UIUC's Practical 
 
     lasso   ‖y − Xβ‖² + α‖β‖₁          ridge   ‖y − Xβ‖² + α‖β‖₂²
 
-Below, r = y − Xβ, S(a, t) = sign(a)·max(|a| − t, 0), and β_LS is the least-squares solution.
+Below, xⱼ is column j of X, r = y − Xβ, rⱼ = r + xⱼβⱼ, S(a, t) = sign(a)·max(|a| − t, 0), and β_LS
+is the least-squares solution. Where the notes say "orthogonal" they mean orthonormal; the claims
+allow for other column lengths. Students read each claim restated in their assignment's convention.
 
 ## Where the notes are wrong
 
