@@ -5,6 +5,7 @@ import re
 import pytest
 from commands import lassocheck
 from solvers import CATALOGUE, SOLUTION
+from test_pages import browser, visit  # noqa: F401
 
 from lassocheck.grader.validation.claim_table import claim_table
 from lassocheck.grader.validation.page import validation_page
@@ -30,6 +31,27 @@ def test_the_default_assignment_is_sound_and_every_mistake_is_named(default):
     assert "The assignment is sound" in page
     assert page.count("data:image/svg+xml") == 5
     assert not re.search(r"""(src|href)=["']?(https?:)?//""", page)
+
+
+def test_the_page_fits_on_paper_and_its_matrix_keeps_its_headings(default, visit):  # noqa: F811
+    page = visit(validation_page(default))
+    assert "PSL is section 3.4 of Practical Statistical Learning" in page.inner_text("main")
+    assert "W5 is a week-5 lecture" in page.inner_text("main")
+    matrix = page.locator(".grid").last
+    row = matrix.locator("tr").nth(60)
+    for width in (1280, 400):
+        page.set_viewport_size({"width": width, "height": 700})
+        row.locator("td").last.scroll_into_view_if_needed()
+        for heading in (matrix.locator("thead th").last, row.locator("th")):
+            box = heading.bounding_box()
+            assert -1 < box["x"] < width and -1 < box["y"] < 700
+
+    # Anything wider than A4's 180 mm makes the browser shrink the whole page, or cut it.
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 680, "height": 1000})
+    assert page.evaluate("document.documentElement.scrollWidth") == 680
+    sizes = "cells => cells.map(cell => parseFloat(getComputedStyle(cell).fontSize) * 0.75)"
+    assert min(page.eval_on_selector_all("td, th", sizes)) > 7.9  # points
 
 
 @pytest.mark.parametrize("preset", ["psl", "coursera", "cse446"])

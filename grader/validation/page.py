@@ -3,6 +3,8 @@
 from base64 import b64encode
 
 from lassocheck.checks.claims import CLAIMS
+from lassocheck.checks.contract import Contract
+from lassocheck.checks.notation import legend
 from lassocheck.checks.notes import COUNTEREXAMPLES
 from lassocheck.checks.notes.pictures import pictures
 from lassocheck.grader.pages import render
@@ -10,11 +12,20 @@ from lassocheck.grader.validation.findings import Validation
 
 
 def validation_page(validation: Validation) -> str:
+    assignment = validation.assignment
+    contracts = [Contract(assignment, role) for role in assignment.functions]
+    statements: dict[str, dict[str, list[str]]] = {id: {} for id in validation.claims}
+    for contract in contracts:
+        for id in contract.function.claims:
+            names = statements[id].setdefault(CLAIMS[id].statement_for(contract), [])
+            names.append(contract.function.name)
     return render(
         "validation.html",
-        title=f"Validation: {validation.assignment.title}",
+        title=f"Validation: {assignment.title}",
         validation=validation,
         claims=[CLAIMS[id] for id in validation.claims],
+        statements=statements,
+        legend=max(map(legend, contracts)),
         facts=[pair for pair in validation.notes if pair[0] not in COUNTEREXAMPLES],
         counterexamples=[pair for pair in validation.notes if pair[0] in COUNTEREXAMPLES],
         pictures=[(picture, b64encode(picture.svg.encode()).decode()) for picture in pictures()],
