@@ -1,19 +1,25 @@
 """Check a submission's files, in a process of their own."""
 
-import re
-from collections.abc import Iterator, Mapping
+import errno
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from lassocheck.checks.errors import Unreadable
 from lassocheck.checks.exam import Exam
 from lassocheck.checks.loading import load, read_files
-from lassocheck.checks.program import Program, Statement
+from lassocheck.checks.marking import Marked
+from lassocheck.checks.program import Alternative, Note, Program
+from lassocheck.checks.replaying import fails_alike
 from lassocheck.checks.report import Report
+from lassocheck.checks.running.connection import Resources
 from lassocheck.checks.running.environment import interpreter
 from lassocheck.checks.running.launching import Launcher, Unconfined
-from lassocheck.checks.running.process import ProcessRunner
+from lassocheck.checks.running.patience import PatientRunner
+from lassocheck.checks.running.protocol import OutOfTime
 
 
 @dataclass(frozen=True)
@@ -26,31 +32,84 @@ class Checker:
         modules = assignment.environment.modules
         return load(files, assignment.names, adapter=assignment.adapter, modules=modules, main=main)
 
-    def runner(self, program: Program) -> ProcessRunner:
+    def runner(self, program: Program, resources: Resources | None = None) -> PatientRunner:
         assignment = self.exam.assignment
         forbidden = assignment.environment.forbidden
-        return ProcessRunner(program, self.launcher, assignment.limits, forbidden)
+        return PatientRunner(program, self.launcher, assignment.limits, forbidden, resources)
 
     def check(self, program: Program, *, explain: bool = True) -> Report:
-        """An ambiguous submission is marked as Run All would leave it. If another reading of it
-        would earn more, that is for a person to settle."""
-        with self.runner(program) as runner:
-            report = self.exam.report(runner, program.definitions, explain=explain)
-        review = list(report.review)
-        if report.earned < self.exam.assignment.max_score:
-            for reading, other in (*program.alternatives, *as_on_numpy_1(program)):
-                if (earned := self.check(other, explain=False).earned) > report.earned:
-                    review.append(f"It would score {earned:g} if read {reading}.")
-        return replace(report, notes=(*program.notes, *report.notes), review=tuple(review))
+        assignment = self.exam.assignment
+        resources = Resources(assignment.limits.total_seconds)
+        with self.runner(program, resources) as runner:
+            marked = self.exam.mark(runner, program.definitions)
+            report = self._write_up(marked, runner, program, explain)
+        if report.earned < assignment.max_score:
+            report = self._reconsider(program, marked, report, resources, explain)
+        if report.earned < assignment.max_score and resources.disk_was_full:
+            raise OSError(errno.ENOSPC, "The disk of the temporary folder is full")
+        return report
+
+    def _write_up(
+        self, marked: list[Marked], runner: PatientRunner, program: Program, explain: bool
+    ) -> Report:
+        report = self.exam.write_up(marked, runner, program.definitions, explain=explain)
+        return replace(report, notes=(*program.notes, *report.notes))
+
+    def _reconsider(
+        self,
+        program: Program,
+        marked: list[Marked],
+        report: Report,
+        resources: Resources,
+        explain: bool,
+    ) -> Report:
+        """Run All counts if it earns more. Any other reading that does is for a person to settle,
+        and so is one that could not be tried."""
+        charged_until = time.thread_time()
+        try:
+            for other in program.alternatives():
+                # Making and judging many readings is work that the submission causes.
+                resources.seconds_left -= time.thread_time() - charged_until
+                charged_until = time.thread_time()
+                with self.runner(other.program, resources) as runner:
+                    if fails_alike(marked, runner, other.program.definitions):
+                        continue
+                    remarked = self.exam.mark(runner, other.program.definitions)
+                    rival = self._write_up(remarked, runner, other.program, explain=False)
+                    if other.counts and rival.earned > report.earned and _is_whole(other, runner):
+                        rival = self._write_up(remarked, runner, other.program, explain)
+                        marked, report, rival = remarked, rival, report
+                report = _compared(report, rival, other, slow=bool(runner.slow))
+                if self.exam.assignment.max_score in (report.earned, rival.earned):
+                    return report
+        except (OutOfTime, Unreadable) as reason:
+            return _held(report, f"Not every way of reading it could be tried: {reason}")
+        return report
 
 
-def as_on_numpy_1(program: Program) -> Iterator[tuple[str, Program]]:
-    """Since NumPy 2, a star import replaces Python's own max and min."""
-    if any(re.match(r"from (numpy|pylab) import \*", each.code) for each in program.statements):
-        undo = Statement("from builtins import max, min", "prelude", 1)
-        undone = replace(program, statements=(*program.statements, undo), alternatives=())
-        if undo not in program.statements:
-            yield "with Python's own max and min, which NumPy 2's star import replaces", undone
+def _is_whole(other: Alternative, runner: PatientRunner) -> bool:
+    """An experiment that fails midway here may leave a setting as it never was for the student."""
+    needs = {name for each in other.program.definitions.values() for name in each.needs}
+    return not any(needs.intersection(statement.binds) for statement, _ in runner.load_faults)
+
+
+def _compared(report: Report, rival: Report, other: Alternative, *, slow: bool) -> Report:
+    pairs = zip(report.parts, rival.parts, strict=True)
+    if rival.earned > report.earned:
+        doubt = f"It would score {rival.earned:g} if read {other.phrase}."
+    elif slow or any(diagnosis.id == "out-of-time" for diagnosis in rival.diagnoses):
+        doubt = f"It might score more if read {other.phrase}, but time ran out."
+    elif other.counts and any(its.score > part.score for part, its in pairs):
+        doubt = "Running every statement is better for some functions, and worse for others."
+    else:
+        return report
+    return _held(report, doubt, unaffected=other.program.notes)
+
+
+def _held(report: Report, doubt: str, unaffected: tuple[Note, ...] = ()) -> Report:
+    """Only a note that is as true of the better reading can still be said to have had no effect."""
+    notes = (note if note in unaffected else Note(note.text, True) for note in report.notes)
+    return replace(report, review=(*report.review, doubt), notes=tuple(notes))
 
 
 def check_own_file(exam: Exam, path: Path) -> Report:

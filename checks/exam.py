@@ -44,8 +44,17 @@ class Exam:
     def report(
         self, runner: Runner, definitions: Mapping[str, Definition], *, explain: bool = True
     ) -> Report:
+        return self.write_up(self.mark(runner, definitions), runner, definitions, explain=explain)
+
+    def write_up(
+        self,
+        marked: list[Marked],
+        runner: Runner,
+        definitions: Mapping[str, Definition],
+        *,
+        explain: bool,
+    ) -> Report:
         """With `explain`, failures get small examples, which costs further calls."""
-        marked = self.mark(runner, definitions)
         load_faults: LoadFaults = ()
         with suppress(OutOfTime):
             load_faults = runner.load_faults

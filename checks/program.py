@@ -1,5 +1,7 @@
 """What the loader makes of a submission: the statements to run, and facts about the source."""
 
+from collections.abc import Callable, Iterable
+
 from msgspec import Struct
 
 
@@ -8,6 +10,7 @@ class Statement(Struct, frozen=True):
     place: str  # "cell 3" or "utils.py", as tracebacks name it
     line: int  # where `code` starts in that place, from 1
     binds: tuple[str, ...] = ()
+    brief: bool = False  # nothing is known to need it, so it is stopped if it does real work
 
 
 class Note(Struct, frozen=True):
@@ -37,5 +40,13 @@ class Program(Struct, frozen=True):
     definitions: dict[str, Definition]  # one for each wanted name, defined or not
     siblings: dict[str, tuple[Statement, ...]] = {}  # importable modules, by dotted name
     notes: tuple[Note, ...] = ()
-    # Other defensible readings of an ambiguous submission, each with a phrase that describes it.
-    alternatives: tuple[tuple[str, "Program"], ...] = ()
+    # Made only when marks are lost. Raises Unreadable if there are too many to make them all.
+    alternatives: Callable[[], Iterable["Alternative"]] = tuple
+
+
+class Alternative(Struct, frozen=True):
+    """Another defensible reading of a submission."""
+
+    phrase: str  # completes "It would score more if read ..."
+    program: Program
+    counts: bool = False  # it is Run All, whose marks need nobody's approval

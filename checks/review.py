@@ -11,10 +11,6 @@ from lassocheck.checks.running.protocol import Fault
 
 LoadFaults = Sequence[tuple[Statement, Fault]]
 
-# A solver that needed this share of the limit on one case may just be slow on another.
-SLOW = 0.1
-COMPILERS = ("numba", "jax", "torch")  # whose first call takes seconds
-
 
 def doubts(
     marked: list[Marked],
@@ -30,7 +26,7 @@ def doubts(
             yield library
         elif one.missed:
             yield from _environment(one, definition, load_faults)
-            yield from _slowness(one, definition, assignment.limits.case_seconds)
+            yield from _slowness(one, definition)
 
 
 def _forbidden_use(one: Marked, definition: Definition, forbidden: Sequence[str]) -> str:
@@ -44,7 +40,7 @@ def _forbidden_use(one: Marked, definition: Definition, forbidden: Sequence[str]
 
 def _environment(one: Marked, definition: Definition, load_faults: LoadFaults) -> Iterator[str]:
     if definition.newer_python:
-        yield f"{one.name} may need a newer Python: {definition.syntax_error}"
+        yield f"{one.name} may need a newer Python, or Cython: {definition.syntax_error}"
     trials = one.sitting.trials.values() if one.sitting else ()
     faults = list(dict.fromkeys(trial.reply.fault for trial in trials if trial.reply.fault))
     if not faults or any(cause.id == "notebook-global" for cause in one.causes):
@@ -54,6 +50,8 @@ def _environment(one: Marked, definition: Definition, load_faults: LoadFaults) -
     for statement, fault in load_faults:
         if needs.intersection(statement.binds) or not statement.binds:
             faults.append(fault)
+            if fault.kind == "timeout":
+                yield f"{one.name} needs {statement.place}, line {statement.line}, which timed out."
         if not version_problem(fault):
             for name in unset.intersection(statement.binds):
                 yield f"{one.name} needs {name}, which could not be set here: {fault.message}"
@@ -61,9 +59,9 @@ def _environment(one: Marked, definition: Definition, load_faults: LoadFaults) -
         yield f"This may be down to the environment, not the code: {problem}"
 
 
-def _slowness(one: Marked, definition: Definition, limit: float) -> Iterator[str]:
+def _slowness(one: Marked, definition: Definition) -> Iterator[str]:
     yield from (f"{one.name}: {c.message}" for c in one.causes if c.id == "out-of-time")
-    if one.sitting and one.sitting.timed_out:
-        compiles = any(name.startswith(COMPILERS) for name in definition.imports)
-        if compiles or one.sitting.invigilator.slowest[one.name] > SLOW * limit:
-            yield f"{one.name} timed out, but may only be slow: try more limits.case_seconds."
+    # After a callee's timeout it is judged at unit scale, where a loose tolerance costs more.
+    slow = one.sitting.invigilator.runner.slow if one.sitting else ()
+    for name in (name for name in (one.name, *definition.calls) if name in slow):
+        yield f"{name} timed out, but may only be slow: try more limits.case_seconds."

@@ -1,6 +1,6 @@
 """One function sits one paper. Each case is called once and feeds every claim that applies."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from lassocheck.checks.case import SOLVERS, Case
@@ -27,7 +27,6 @@ class Invigilator:
     runner: Runner
     limit: float
     wasted: float = 0.0
-    slowest: dict[str, float] = field(default_factory=dict)  # finished cases, by function
 
     def answer(self, paper: Paper, cases: list[Case], share: float = 1.0) -> list[Trial]:
         """The list ends early after a fatal fault."""
@@ -36,10 +35,8 @@ class Invigilator:
         name = paper.contract.function.name
         seconds = self.limit * (share if self.wasted < PATIENCE * self.limit else 0.1)
         replies = self.runner.run(name, [paper.job(case) for case in cases], seconds)
-        if replies[-1].fault and replies[-1].fault.kind == "timeout":
+        if replies[-1].timed_out:
             self.wasted += seconds
-        finished = [reply.seconds for reply in replies if not reply.fault]
-        self.slowest[name] = max([self.slowest.get(name, 0.0), *finished])
         return [
             paper.contract.read(case, reply) for case, reply in zip(cases, replies, strict=False)
         ]

@@ -85,6 +85,9 @@ def notes(program):
 GIVES_ONE = {
     "shell and magics": ["!pip install x\n%matplotlib inline\n" + F],
     "continued shell line": ["!pip install \\\n  x\n" + F],
+    "unknown cell magic": ["%%ipytest -q\n" + F],
+    "continued with a percent": ["n = 2\nTOL = (3\n  %n)\nTOL = TOL \\\n%n", READS],
+    "percent in a string": ["TOL = len('''\n%abc''') - 4", READS],
     "time a cell": ["%%time\n" + F],
     "comment then capture": ["# quiet\n%%capture out\n" + F],
     "time a line": ["%time TOL = 1", READS],
@@ -203,13 +206,12 @@ def test_a_computed_setting_that_fails_leaves_the_plain_one():
     )
 
 
-def test_changes_to_modules_and_the_interpreter_are_kept():
+def test_changes_to_modules_are_kept():
     program = read(
-        "import sys, numpy as np\nnp.float = float\nsys.setrecursionlimit(9999)\nnp.seterr()",
-        "def f(): return np.float(1)",
+        "import numpy as np\nnp.float = float\nnp.seterr()", "def f(): return np.float(1)"
     )
     code = [statement.code for statement in program.statements]
-    assert code[2:4] == ["np.float = float", "sys.setrecursionlimit(9999)"]
+    assert code[1] == "np.float = float"
     assert "np.seterr()" not in code
 
 
@@ -372,57 +374,36 @@ def test_none_is_below_every_number_in_python_2_only():
 
 
 def answers(program):
-    return [run(reading).f() for reading in (program, *dict(program.alternatives).values())]
-
-
-def test_execution_counts_give_an_alternative():
-    assert answers(read(F, "def f(): return 2", counts=[9, 3])) == [2, 1]
-    assert answers(read(F, "def f(): return 2", counts=[3, 9])) == [2]
-
-
-def test_a_setting_changed_after_use_gives_an_alternative():
-    assert answers(read("TOL = 1", READS, "f()", "TOL = 2\nf()")) == [2, 1]
-    assert answers(read("TOL = 0", READS, "TOL = 1", "f()", "TOL = 2")) == [2, 1, 0]
-
-
-def test_a_variable_set_again_after_the_definition_gives_an_alternative():
-    assert answers(read("TOL = 1", READS, "TOL = 2")) == [2, 1]
-    assert answers(read("TOL = 1", READS, "TOL = [TOL]")) == [[1], 1]
-    assert answers(read("TOL = 1", "TOL = 2", READS)) == [2]
-    assert answers(read(READS, "TOL = 1", "TOL = 2")) == [2]
+    """Of each reading but Run All, which needs the real runner."""
+    others = [other.program for other in program.alternatives() if not other.counts]
+    return [run(reading).f() for reading in (program, *others)]
 
 
 G0, G1, G2 = (f"def g(): return {n}" for n in range(3))
 CALLS = "def f(): return g()"
 
 
-@pytest.mark.parametrize("wanted", ["f", "fg"])
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
-        ([G1, CALLS, "f()", G2, "f()"], [2, 1]),
-        ([G0, CALLS, "f()", G1, "f()", G2], [2, 0, 1]),
-        ([G1, CALLS, G2, "f()"], [2]),
-        ([G1, "g()", G2, CALLS], [2]),
-        ([F, "f()", "def f(): return 2"], [2]),
+        ([F, "def f(): return 2"], [2, 1]),
+        (["TOL = 1", READS, "f()", "TOL = 2\nf()"], [2, 1]),
+        (["TOL = 0", READS, "TOL = 1", "f()", "TOL = 2"], [2, 1, 0]),
+        (["TOL = 1", READS, "TOL = [TOL]"], [[1], 1]),
+        ([G0, CALLS, "f()", G1, "f()", G2], [2, 1, 0]),
+        ([G1, "g()", G2, CALLS], [2, 1]),
+        (["def g(): pass", G1, CALLS], [1]),
+        ([G1, CALLS, G1], [1]),
     ],
 )
-def test_a_variant_is_told_from_a_final_version(cells, expected, wanted):
-    program = read(*cells, wanted=wanted)
-    assert answers(program) == expected
-    assert [n.matters for n in program.notes if "replaces" in n.text] == [len(expected) > 1]
+def test_each_earlier_version_is_an_alternative(cells, expected):
+    assert answers(read(*cells)) == expected
 
 
 def test_a_variant_that_no_longer_fits_its_caller_gives_an_alternative():
     program = read(G1, CALLS, "def g(extra): return 2")
-    assert [run(other).f() for _, other in program.alternatives] == [1]
+    assert [run(other.program).f() for other in program.alternatives() if not other.counts] == [1]
     assert notes(program) == "The g of cell 3, line 1 replaces that of cell 1, line 1."
-
-
-def test_a_folder_is_made_for_a_solver_that_saves(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    saves = "def f(): return Path('out/log').write_text('x', 'utf-8')"
-    assert answers(read("from pathlib import Path\nPath('out').mkdir()", saves)) == [1]
 
 
 COLAB = "# Commented out IPython magic to ensure Python compatibility.\n"
@@ -443,7 +424,7 @@ def test_magics_in_exported_scripts(script):
 
 
 def test_a_definition_under_a_magic_that_is_not_run_matters():
-    program = read("%%cython\n" + F)
+    program = read("%%script false\n" + F)
     assert "The f in cell 1 was not run" in notes(program)
     assert all(note.matters for note in program.notes)
 
@@ -463,12 +444,8 @@ def test_the_solved_copy_beats_the_template_and_stray_files():
 def test_an_equal_rival_is_an_alternative_only_if_it_differs():
     assert answers(read(F, files={"copy.py": F})) == [1]
     assert answers(read("from lib import f", files={"lib.py": F})) == [1]
-    assert answers(read(F, files={f"v{n}.py": f"def f(): return {n}" for n in range(2, 9)})) == [
-        1,
-        2,
-        3,
-        4,
-    ]
+    rivals = {f"v{n}.py": f"def f(): return {n}" for n in range(2, 9)}
+    assert answers(read(F, files=rivals)) == list(range(1, 9))
 
 
 def test_main_can_be_named():

@@ -109,7 +109,7 @@ def loads_or_refuses(files, adapter=""):
         assert str(refusal).isprintable()
         return
     assert list(program.definitions) == ["f", "g"]
-    for reading in (program, *dict(program.alternatives).values()):
+    for reading in (program, *(other.program for other in program.alternatives())):
         for statements in (reading.statements, *reading.siblings.values()):
             for statement in statements:
                 assert ast.parse(statement.code).body

@@ -1,10 +1,7 @@
 """Loading and running a program in its own process."""
 
-import errno
-import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -189,14 +186,6 @@ def test_a_forged_reply_earns_nothing(launcher, forgery):
                 os.write(descriptor, {forgery})
     """
     assert attempt(launcher, body).fault.kind == "died"
-
-
-def test_a_full_disk_is_our_failure(launcher, monkeypatch):
-    body = f"raise OSError({errno.ENOSPC}, 'No space left on device')"
-    assert attempt(launcher, body).fault.kind == "raised"
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
-    with pytest.raises(OSError, match="space"):
-        attempt(launcher, body)
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,8 @@ def crash(sitting: Sitting) -> Cause | None:
     if fault is None:
         return Cause.of(WRONG_SHAPE, f"{when}, {trial.trouble}.")
     id, title, hint = FAULTS.get(fault.kind, FAULTS["raised"])
+    if sitting.paper.contract.function.name in sitting.invigilator.runner.slow and id == "timeout":
+        hint = "No endless loop was seen. Is there work, such as plotting, that it can do without?"
     when = "On one case" if sitting.fatal else when
     return Cause(id, title, f"{when}, {trial.trouble}", hint, traceback=fault.traceback)
 

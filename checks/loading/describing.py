@@ -54,7 +54,7 @@ def _may_be_newer(step: Step, project: Project) -> bool:
     needed, recorded = step.passage.fault.needs_python, project.document.python
     if recorded > sys.version_info[:2] and step.passage.fault.message.startswith("f-string"):
         return True
-    return bool(needed)
+    return bool(needed) or step.passage.cell.source.lstrip().startswith("%%cython")
 
 
 def near_miss(name: str, project: Project) -> str:

@@ -25,7 +25,6 @@ _WRITEFILE = re.compile(r"\s*%%(?:writefile|file) +(-a +|--append +)?[\"']?(\S+\
 class Cell:
     place: str
     source: str
-    count: int | None = None  # the execution count that was saved with it
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,7 @@ class Document:
 class _SavedCell(msgspec.Struct):
     cell_type: Any = "code"
     source: str | list[str] | None = None
-    execution_count: Any = None
-    input: str | list[str] | None = None  # nbformat 3's names for the two above
-    prompt_number: Any = None
+    input: str | list[str] | None = None  # nbformat 3's name for the source
 
 
 class _Worksheet(msgspec.Struct):
@@ -112,9 +109,8 @@ def _read_notebook(path: str, text: str) -> Document:
 
 def _cell(number: int, saved: _SavedCell) -> Cell:
     source = saved.source or saved.input or ""
-    count = saved.execution_count or saved.prompt_number
     text = source if isinstance(source, str) else "".join(source)
-    return Cell(f"cell {number}", tidy_source(text), count if isinstance(count, int) else None)
+    return Cell(f"cell {number}", tidy_source(text))
 
 
 def tidy_source(source: str) -> str:
@@ -152,5 +148,5 @@ def _written_files(cells: list[Cell]) -> dict[str, list[Cell]]:
             if not append or path not in written:
                 written[path] = []
             body = "\n" * match[0].count("\n") + cell.source[match.end() :]
-            written[path].append(Cell(cell.place, body, cell.count))
+            written[path].append(Cell(cell.place, body))
     return written

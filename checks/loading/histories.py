@@ -1,7 +1,7 @@
 """Which of the statements that bind or change a name are meant for the graded functions."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -33,7 +33,10 @@ class History:
 class Historian:
     """Reads a module as Run All would, except where a later statement plainly means no harm."""
 
-    def __init__(self, module: Module, own_code: Callable[[Chain], bool]) -> None:
+    def __init__(
+        self, module: Module, own_code: Callable[[Chain], bool], without: Container[ast.stmt]
+    ) -> None:
+        self.without = without
         self.module = module
         self.own_code = own_code
         self._gives_function = Callables(module, own_code).gives_function
@@ -49,6 +52,8 @@ class Historian:
         bound = self.module.bound(name)
         guard_off = self.module.script and not self._needs_guard(name)
         for step in sorted({*bound, *self.module.changing(name)}, key=lambda s: s.position):
+            if step.node in self.without:
+                continue
             guarded = guard_off and step.under_main_guard
             if skip := Skip.GUARDED if guarded else self._objection(name, step, history.standing):
                 history.skipped.append((step, skip))

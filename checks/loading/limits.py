@@ -10,7 +10,7 @@ MAX_TOTAL_CHARS = 2_000_000  # of code in all of them
 MAX_LINES = 30_000  # in all of them; a semicolon or brace counts, as it can hold a statement's work
 MAX_LOOKUPS = 500_000  # while following names through one main file
 
-MAX_ALTERNATIVES = 3
+MAX_ALTERNATIVES = 32  # past which a submission that lost marks is held for review
 MAX_NOTES = 12
 
 

@@ -9,9 +9,9 @@ from lassocheck.checks.loading.histories import History, Skip
 from lassocheck.checks.loading.limits import MAX_NOTES
 from lassocheck.checks.loading.modules import BUILTINS
 from lassocheck.checks.loading.projects import MAIN
-from lassocheck.checks.loading.rebinding import Rebinding
 from lassocheck.checks.loading.slicing import Slice
 from lassocheck.checks.loading.steps import ADAPTER, Step
+from lassocheck.checks.loading.versions import versions
 from lassocheck.checks.program import Note
 from lassocheck.checks.text import printable
 
@@ -32,26 +32,26 @@ def listed(items: Iterable[str], separator: str = ", ") -> str:
     return separator.join(distinct[:_MAX_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
-def notes_on(reach: Slice, rebound: list[Rebinding]) -> Iterator[Note]:
+def notes_on(reach: Slice) -> Iterator[Note]:
     missing = list(_on_missing_names(reach))
     yield from missing
-    replaced: set[Step] = set()
-    for each in rebound:
-        doubtful = each.after_definition
-        lost = [s for s in each.bindings if s not in reach.kept[MAIN] and not s.is_stub]
-        if len(each.bindings) > 1 and (doubtful or (each.is_code and lost)):
-            *earlier, last = each.bindings
-            places = listed((step.where for step in earlier), "; ")
-            yield Note(
-                f"The {each.name} of {last.where} replaces that of {places}.", bool(doubtful)
-            )
-            replaced.update(earlier)
+    yield from on_versions(reach)
+    replaced = {step for _, _, steps in versions(reach) for step in steps}
     yield from _on_unneeded_code(reach, replaced, incomplete=bool(missing))
     for (_, name), history in sorted(reach.histories.items()):
         yield from _on_name(name, history)
     kept = (step for steps in reach.kept.values() for step in steps)
     if repaired := sorted((s for s in kept if s.passage.python2), key=lambda s: s.position):
         yield Note(f"Read Python 2 syntax as Python 3 in {listed(s.place for s in repaired)}.")
+
+
+def on_versions(reach: Slice) -> Iterator[Note]:
+    """Whether one of these mattered is known only once the earlier version has been tried."""
+    for _, name, (*earlier, last) in versions(reach):
+        verb = "replaces" if name in last.binds else "changes"
+        places = listed((step.where for step in earlier), "; ")
+        if name in last.binds or not earlier[0].alias:  # setting up a library is not worth a note
+            yield Note(f"The {name} of {last.where} {verb} that of {places}.")
 
 
 def _on_missing_names(reach: Slice) -> Iterator[Note]:
@@ -76,6 +76,7 @@ def _on_unneeded_code(reach: Slice, replaced: set[Step], incomplete: bool) -> It
     unset = (history for history in reach.histories.values() if not history.standing)
     noted = reach.kept[MAIN] | replaced | {s for h in unset for s, _ in h.skipped}
     skipped = [s for s in project.main.steps if s not in noted and s.place != ADAPTER]
+    skipped = [s for s in skipped if s.node not in project.without]
     broken = [s for s in skipped if s.passage.fault]
     sound = [s for s in skipped if not s.passage.fault and not isinstance(s.node, ast.Pass)]
     if sound:

@@ -98,7 +98,7 @@ def _with_exported_magics(passage: Passage) -> Iterator[Passage]:
             continue
         line = passage.offset + nodes[0].lineno
         place = f"{passage.cell.place} ({magic.split()[0]} on line {line})"
-        yield from _parse_cell(Cell(place, tidy_source(magic), passage.cell.count))
+        yield from _parse_cell(Cell(place, tidy_source(magic)))
 
 
 def _parse_cell(cell: Cell) -> list[Passage]:

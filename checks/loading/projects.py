@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
+from types import MappingProxyType
 
 from lassocheck.checks.errors import Unreadable
 from lassocheck.checks.loading.documents import (
@@ -18,11 +19,11 @@ from lassocheck.checks.loading.documents import (
 )
 from lassocheck.checks.loading.histories import Historian
 from lassocheck.checks.loading.limits import MAX_LINES, MAX_LOOKUPS, MAX_TOTAL_CHARS, Budget
-from lassocheck.checks.loading.modules import Module
+from lassocheck.checks.loading.modules import BUILTINS, Module
 from lassocheck.checks.loading.parsing import Passage, parse_cell
 from lassocheck.checks.loading.repairs import module_name
 from lassocheck.checks.loading.scopes import LONGEST_CHAIN, Chain
-from lassocheck.checks.loading.steps import Step
+from lassocheck.checks.loading.steps import ADAPTER, Step
 
 MAIN = ""  # the main file's name among the modules
 
@@ -41,7 +42,7 @@ class Submission:
     ) -> None:
         self.files = files
         self.wanted = wanted
-        self.adapter = adapter
+        self.adapter = Cell(ADAPTER, adapter)
         self.provided = provided
         self._documents: dict[str, Document] = {}
         self._passages: dict[Cell, list[Passage]] = {}
@@ -63,13 +64,29 @@ class Submission:
 
 
 class Project:
-    def __init__(self, submission: Submission, document: Document, passages: list[Passage]) -> None:
+    """`shares` has the graded functions that each file writes, if the work is spread over several.
+
+    `without` has statements to leave out.
+    """
+
+    def __init__(
+        self,
+        submission: Submission,
+        path: str,
+        shares: Mapping[str, set[str]] = MappingProxyType({}),
+        without: frozenset[ast.stmt] = frozenset(),
+    ) -> None:
         self.submission = submission
-        self.document = document
-        self.passages = passages
+        self.document = document = submission.document(path)
+        self.passages = passages = submission.parse([*document.cells, submission.adapter])
+        self.shares = shares
+        self.without = without
+        self._sharers = {f"{module_name(each)}_{n}": each for n, each in enumerate(shares)}
+        documents = map(submission.document, [*shares, path])
+        self._written = {name: cells for each in documents for name, cells in each.written.items()}
         self.budget = Budget(MAX_LOOKUPS, "look-ups of names")
         self.main = Module(passages, submission.wanted, not is_notebook(document.path), self.budget)
-        self._historians = {MAIN: Historian(self.main, self.own_code)}
+        self._historians = {MAIN: Historian(self.main, self.own_code, without)}
 
     @cached_property
     def python2(self) -> bool:
@@ -84,8 +101,8 @@ class Project:
             (p for p in self.submission.files if is_script(p) or is_notebook(p)),
             key=lambda p: (is_notebook(p), PurePosixPath(p).parent != home, p.count("/"), p),
         )
-        paths: dict[str, str] = {}
-        for path in [*self.document.written, *others]:
+        paths = self._sharers.copy()
+        for path in [*self._written, *others]:
             if is_notebook(path) and not self._runs(path):
                 continue
             parts = [module_name(part) for part in path.rpartition(".")[0].split("/")][
@@ -105,7 +122,7 @@ class Project:
         if name not in self._historians:
             passages = self.submission.parse(self._cells(name))
             module = Module(passages, self.submission.wanted, True, self.budget)
-            self._historians[name] = Historian(module, self.own_code)
+            self._historians[name] = Historian(module, self.own_code, self.without)
         return self._historians[name]
 
     def _cells(self, name: str) -> list[Cell]:
@@ -114,14 +131,27 @@ class Project:
         if name in self.submission.provided:
             cells.append(Cell(f"{name}.py", self.submission.provided[name]))
         path = self.paths.get(name, "")
-        if path in self.document.written:
-            return cells + self.document.written[path]
+        if path in self._written:
+            return cells + self._written[path]
         with suppress(Unreadable):  # an empty __init__.py, say: it binds nothing
             own = self.submission.document(path).cells if path else []
             cells += (
                 [replace(c, place=f"{path} {c.place}") for c in own] if is_notebook(path) else own
             )
-        return cells
+        return cells + [self.submission.adapter] * (name in self._sharers)
+
+    def lender(self, module: str, name: str) -> str:
+        """Where the work is spread over files, another that has a name which this one lacks."""
+        path = self.document.path if module == MAIN else self._sharers.get(module, "")
+        if path not in self.shares or name in self.shares[path] or name in BUILTINS:
+            return ""
+        for other, its_path in self._sharers.items():
+            if name in self.submission.wanted:
+                if name in self.shares[its_path]:
+                    return other
+            elif its_path != path and self.historian(other).history(name).standing:
+                return other
+        return ""
 
     def locate(self, chain: Chain) -> tuple[str, Chain] | None:
         """The sibling that a dotted name leads into, and the rest of the name."""

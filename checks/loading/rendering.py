@@ -1,20 +1,25 @@
 """Write kept steps back as statements, in the student's own text and on the same lines."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from lassocheck.checks.loading.steps import Step
 from lassocheck.checks.program import Statement
 
 
-def render(kept: set[Step]) -> tuple[Statement, ...]:
-    tops = [step for step in kept if not step.parent]
+def render(kept: set[Step], everything: Sequence[Step] = ()) -> tuple[Statement, ...]:
+    """What `everything` holds beyond the kept steps is added as brief statements."""
+    whole = {step for step in everything if not (step.passage.fault or step.passage.timed)}
+    tops = [(step, False) for step in kept if not step.parent]
+    tops += [(step, True) for step in {step.top for step in whole - kept}]
     # Star imports go first, so that they cannot replace anything of the student's.
-    tops.sort(key=lambda step: (step.binds != ("*",), step.position, step.binds))
+    tops.sort(key=lambda top: (top[1] or top[0].binds != ("*",), top[0].position, top[1]))
     return tuple(
-        Statement(_code(step, kept), step.place, step.line, tuple(_binds(step, kept)))
-        for step in tops
+        Statement(_code(step, whole), step.place, step.line, brief=True)
+        if brief
+        else Statement(_code(step, kept), step.place, step.line, tuple(_binds(step, kept)))
+        for step, brief in tops
     )
 
 

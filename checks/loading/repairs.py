@@ -2,16 +2,25 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-# Cell magics whose body is ordinary Python, run in the notebook's own namespace.
-_TRANSPARENT = {"time", "capture", "prun", "memit", "px", "debug", "snakeviz", "pyinstrument"}
+# Cell magics whose body is not run as the notebook's Python. Any other is taken to run it.
+_OPAQUE = re.compile(
+    r"(?i)bash|sh|shell|sx|system|cmd|powershell|script|python\d?|pypy|perl|ruby|r|julia|octave"
+    r"|matlab|sql|bigquery|html|javascript|js|latex|markdown|svg|writefile|file|skip|ai"
+)
 _COLAB_CELL = re.compile(
     r"(?m)^(# Commented out IPython magic to ensure Python compatibility\.\n(?:# ?\n|# #.*\n)*)"
     r"# %%(\w+)(.*)((?:\n#(?: .*)?$)*)"
 )
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+)(.*)")
-_LINE_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%{1,2}([A-Za-z]\w*)|!(?!=))((?:.*\\\n)*.*)")
+_LINE_MAGIC = re.compile(r"([ \t]*)(?:%{1,2}([A-Za-z]\w*)|!(?!=))((?:.*\\\n)*.*)")
+# What decides whether a line starts a statement: strings, comments, brackets and line ends.
+_LEXEME = re.compile(
+    r"(?s)(\'\'\'|\"\"\")(?:\\.|(?!\1).)*+(?:\1|\Z)|(['\"])(?:\\.|(?!\2)[^\n])*+\2?"
+    r"|#[^\n]*|\\\n|[][(){}]|\n(?P<opens>(?=(?:def|class|import) ))?"
+)
 _TIMED_VALUE = re.compile(r"(?m)^([ \t]*\w[\w, ]*=[ \t]*)%time ")
 _OTHER_IPYTHON = re.compile(r"(?m)\A\n*[ \t]+\S|=[ \t]*[!%]|\?$|^[ \t]*(?:[?,;/]|>>> |In \[)")
 _IPYTHON_WORK = 50_000
@@ -47,10 +56,29 @@ def without_magics(source: str) -> str:
         before = "\n" * match[0].count("\n")
         if match[1] in ("writefile", "file"):
             return before + (_run_file(match[2]) if ".py" in match[2] else "")
-        if match[1] not in _TRANSPARENT and match[1] != "timeit":
+        if _OPAQUE.fullmatch(match[1]):
             return ""
         source = before + source[match.end() :]
-    return _LINE_MAGIC.sub(_replace_line_magic, _TIMED_VALUE.sub(r"\1", source))
+    return "".join(_without_line_magics(_TIMED_VALUE.sub(r"\1", source)))
+
+
+def _without_line_magics(source: str) -> Iterator[str]:
+    """A line that continues a statement is no magic, though it may start with `%`."""
+    at, depth, starts_statement = 0, 0, True
+    while at < len(source):
+        if starts_statement and (magic := _LINE_MAGIC.match(source, at)):
+            # What follows %time is Python, which may go on over several lines.
+            timed = magic[2] == "time" and magic[3].strip()
+            yield magic[1] if timed else _replace_line_magic(magic)
+            at = magic.end() - len(magic[3].lstrip()) * bool(timed)
+        lexeme = _LEXEME.search(source, at)
+        end, text = (lexeme.end(), lexeme[0]) if lexeme else (len(source), " ")
+        depth = max(depth + (text in "([{") - (text in ")]}"), 0)
+        if lexeme and lexeme["opens"] is not None:  # even after a bracket that was never closed
+            depth = 0
+        starts_statement = text == "\n" and not depth
+        yield source[at:end]
+        at = end
 
 
 def is_timed(source: str) -> bool:
@@ -73,10 +101,7 @@ def exported_magic(node: ast.stmt) -> str:
     match node:
         case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("get_ipython")), method), given)):
             match method, *(getattr(argument, "value", None) for argument in given):
-                case "run_cell_magic", str(name), str(), str(body) if name in {
-                    *_TRANSPARENT,
-                    "timeit",
-                }:
+                case "run_cell_magic", str(name), str(), str(body) if not _OPAQUE.fullmatch(name):
                     return f"%%{name}\n{body}"
                 case "run_line_magic", "time" | "run" | "pylab" as name, str(line):
                     return f"%{name} {line}"
@@ -85,8 +110,6 @@ def exported_magic(node: ast.stmt) -> str:
 
 def _replace_line_magic(match: re.Match[str]) -> str:
     indent, magic, rest = match.groups()
-    if magic == "time" and rest.strip():
-        return indent + rest.lstrip()
     code = _run_file(rest) if magic == "run" else _PYLAB if magic == "pylab" else "pass"
     return indent + code + "\n" * rest.count("\n")
 

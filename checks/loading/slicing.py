@@ -29,6 +29,7 @@ class Slice:
         self.imports: set[str] = set()
         self.unbound: set[tuple[str, str]] = set()
         self.starred: set[tuple[str, str, str]] = set()  # module, its sibling, a name taken by *
+        self.borrowed: set[tuple[str, str, str]] = set()  # the same, for one taken with no import
         self._seen: set[Lookup] = set()
         self._pending: list[Lookup] = [(MAIN, (name,), END) for name in names]
         for step in steps:
@@ -42,6 +43,8 @@ class Slice:
 
     def _resolve(self, module: str, chain: Chain, position: int) -> None:
         name = chain[0]
+        if name in self.project.submission.wanted and self._borrows(module, chain):
+            return
         history = self.histories[module, name] = self.project.historian(module).history(name)
         index = bisect_left(history.steps, position, key=lambda step: step.position)
         if index == 0 and history.steps and position != END and name not in BUILTINS:
@@ -49,7 +52,9 @@ class Slice:
                 self._pending.append((module, chain, END))  # cells out of order
             return
         if index == 0:
-            if not history.fault and not self._from_stars(module, chain):
+            if not (
+                history.fault or self._from_stars(module, chain) or self._borrows(module, chain)
+            ):
                 self.unbound.add((module, name))
             return
         step = history.steps[index - 1]
@@ -63,6 +68,12 @@ class Slice:
             self._pending.append((module, chain, step.position))
         elif index == 1 and name not in step.binds:
             self._from_stars(module, chain)
+
+    def _borrows(self, module: str, chain: Chain) -> bool:
+        if lender := self.project.lender(module, chain[0]):
+            self.borrowed.add((module, lender, chain[0]))
+            self._pending.append((lender, chain, END))
+        return bool(lender)
 
     def _replaces(self, module: str, step: Step, name: str, previous: Step) -> bool:
         """Whether a step is sure to bind the name, so that earlier ones need not run."""

@@ -34,6 +34,10 @@ class NotNumbers(Exception):
     """A result cannot be read as real numbers."""
 
 
+class Endless(BaseException):
+    """Raised at the head of a loop that will not give an answer."""
+
+
 def swap_entropy(source: Callable[[int], int]) -> Callable[[int], int]:
     """Set where an unseeded default_rng() gets its seed, and return the source that it had.
 
@@ -179,6 +183,8 @@ class Caller(NamedTuple):
     def describe(self, error: BaseException) -> dict[str, str]:
         if isinstance(error, NotNumbers):
             return fault("not-numbers", str(error))
+        if isinstance(error, Endless):
+            return fault("timeout", str(error), self._trace(error))
         if isinstance(error, MemoryError):
             return fault("limit", "asked for more memory than is allowed", self._trace(error))
         try:

@@ -17,8 +17,9 @@ import random
 import re
 import shutil
 import sys
+import tempfile
 import threading
-import warnings
+import time
 from binascii import b2a_base64
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -77,12 +78,14 @@ def _quiet_print(*values: object, file: Any = None, _print: Any = print, **optio
 
 def prepare(libraries: Sequence[str]) -> None:
     """Do what is the same for every submission."""
-    warnings.simplefilter("ignore")
-    np.seterr(all="ignore")
+    vars(tempfile)["_O_TMPFILE_WORKS"] = False  # a nameless file would leave no sign of disk use
     for library in libraries:
         # If the submission needs it, its own import fails in the same way and is reported.
         with contextlib.suppress(ImportError):
             importlib.import_module(library)
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        # Jupyter closes a figure once it has been shown. Kept, they would fill the memory.
+        vars(pyplot).update(show=lambda *_, **__: pyplot.close("all"), pause=lambda _: None)
     swap_entropy(random.getrandbits)
     vars(builtins).update(get_ipython=_Shell, display=_Shell(), input=_press_enter)
     for name in [name for name in sys.modules if name.split(".")[0] == "lassocheck"]:
@@ -124,9 +127,11 @@ def serve(receive: Callable[[], Any], replies: BinaryIO) -> None:
 
     replies.write(b"\n%b%d\n" % (READY, os.getpid()))
     replies.flush()
-    name, file, rows, siblings, forbidden = receive()
+    name, file, rows, options, forbidden, sleeps = receive()
     steps = [Step(*row) for row in rows]
-    loader = Loader(steps, siblings, lambda number: send({"type": "Running", "number": number}))
+    loader = Loader(steps, lambda number: send({"type": "Running", "number": number}), *options)
+    if not sleeps:
+        vars(time)["sleep"] = lambda seconds: None
     _suit_sources(loader.sources)
     random.seed(0)
     np.random.seed(0)
@@ -171,6 +176,7 @@ def main(settings: dict[str, Any]) -> None:
     prepare(settings["libraries"])
     silence()
     sys.path[:0] = settings["extra_path"]
+    tempfile.tempdir = settings["scratch"]
     scratch = Path(settings["scratch"])
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     # A thread of its own sees the pipe close even while the student's code is in a loop.

@@ -4,18 +4,28 @@ import contextlib
 import pickle
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import psutil
 
 from lassocheck.checks.running.child import READY
 from lassocheck.checks.running.clock import TICK, Clock, asleep, timeout
+from lassocheck.checks.running.disk import mark_unused, was_short_of_room
 from lassocheck.checks.running.launching import Child
 from lassocheck.checks.running.protocol import Fault, OutOfTime
 from lassocheck.checks.running.replies import Garbled
 
 _START_SECONDS = 300.0
 _Message = TypeVar("_Message")
+
+
+@dataclass
+class Resources:
+    """What all the processes of one submission draw on, over all its readings."""
+
+    seconds_left: float
+    disk_was_full: bool = False
 
 
 class _Exchange(threading.Thread, Generic[_Message]):
@@ -42,15 +52,16 @@ class _Exchange(threading.Thread, Generic[_Message]):
 class Connection:
     """A running child, with the time that it has used."""
 
-    def __init__(self, child: Child, memory_mb: int, seconds_left: float) -> None:
+    def __init__(self, child: Child, memory_mb: int, resources: Resources) -> None:
         self.child = child
         self._memory_mb = memory_mb
-        self._seconds_left = seconds_left
+        self._resources = resources
         self._status: int | None = None
         self._exchange: _Exchange[Any] | None = None
         try:
             self._process = psutil.Process(self._wait_until_ready())
             self.clock = Clock(self._cpu_seconds, self._is_asleep)
+            mark_unused(child.scratch)
         except BaseException:
             self.close()
             raise
@@ -75,7 +86,9 @@ class Connection:
         self._exchange = exchange
         while True:
             exchange.join(TICK)
-            if not exchange.is_alive():
+            finished = not exchange.is_alive()
+            self._check_disk()
+            if finished:
                 return exchange.messages, self._finish(exchange.error)
             messages = exchange.messages.copy()
             seconds = allowance(messages)
@@ -134,7 +147,7 @@ class Connection:
         raise error
 
     def _check_limits(self) -> Fault | None:
-        if self.clock.total > self._seconds_left:
+        if self.clock.total > self._resources.seconds_left:
             raise OutOfTime("the submission used up its total allowance of time")
         with contextlib.suppress(psutil.NoSuchProcess):
             if self._process.memory_info().rss > self._memory_mb << 20:
@@ -142,6 +155,14 @@ class Connection:
             if excess := self.child.excess(self._process):
                 return Fault("limit", excess)
         return None
+
+    def _check_disk(self) -> None:
+        """Code that has passed its own caps is to blame, whatever room is left."""
+        if was_short_of_room(self.child.scratch, self._process):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if self.child.excess(self._process):
+                    return
+            self._resources.disk_was_full = True
 
     def _cpu_seconds(self) -> float:
         with contextlib.suppress(psutil.NoSuchProcess):

@@ -56,16 +56,18 @@ class _Watchdog(threading.Thread):
 
 @contextlib.contextmanager
 def _undisturbed() -> Iterator[None]:
-    """Keep a function's output, warnings and random draws from the code around it."""
+    """Keep a function's output, settings and random draws from the code around it."""
     python_state, numpy_state = random.getstate(), np.random.get_state()
     entropy = swap_entropy(random.getrandbits)
+    # A notebook's warning filters may be part of its solver. Those of pytest are for its tests.
+    under_pytest = "PYTEST_CURRENT_TEST" in os.environ
     try:
         with (
             Path(os.devnull).open("w", encoding="utf-8", errors="replace") as nowhere,
             contextlib.redirect_stdout(nowhere),
             contextlib.redirect_stderr(nowhere),
-            warnings.catch_warnings(action="ignore"),
-            np.errstate(all="ignore"),
+            warnings.catch_warnings(action="ignore" if under_pytest else None),
+            np.errstate(**np.geterr()),
         ):
             yield
     finally:
@@ -75,6 +77,8 @@ def _undisturbed() -> Iterator[None]:
 
 
 class LocalRunner:
+    slow = ()  # live functions cannot be watched
+
     def __init__(
         self, functions: Mapping[str, Callable[..., Any]], forbidden: Sequence[str] = ()
     ) -> None:

@@ -1,15 +1,12 @@
 """Run a program in a process of its own, and carry on when that process fails."""
 
-import errno
-import os
 import secrets
-import shutil
 from collections.abc import Iterator, Sequence
 from typing import Self
 
 from lassocheck.checks.assignment import Limits
 from lassocheck.checks.program import Program, Statement
-from lassocheck.checks.running.connection import Connection
+from lassocheck.checks.running.connection import Connection, Resources
 from lassocheck.checks.running.launching import Launcher, Unconfined, heavy_libraries
 from lassocheck.checks.running.protocol import Fault, Job, OutOfTime, Reply
 from lassocheck.checks.running.replies import (
@@ -30,14 +27,25 @@ __all__ = ["Launcher", "ProcessRunner", "Unconfined"]
 _HURRY_AFTER = 2
 _CAREFUL_AFTER = 6
 _GIVE_UP_AFTER = 12
+_BRIEF_SHARE = 1 / 20  # of the time, for a brief statement that is stuck in compiled code
 
 
 class ProcessRunner:
     """Loads the program when it is first needed, and again after its process has ended."""
 
+    slow: frozenset[str] = frozenset()
+    _sleeps = True  # or else time.sleep returns at once
+    _watches_loops = False
+
     def __init__(
-        self, program: Program, launcher: Launcher, limits: Limits, forbidden: Sequence[str] = ()
+        self,
+        program: Program,
+        launcher: Launcher,
+        limits: Limits,
+        forbidden: Sequence[str] = (),
+        resources: Resources | None = None,
     ) -> None:
+        self.resources = resources or Resources(limits.total_seconds)
         self._program = program
         self._launcher = launcher
         self._limits = limits
@@ -49,7 +57,6 @@ class ProcessRunner:
         self._faults: dict[int, Fault] | None = None
         self._connection: Connection | None = None
         self._stops = 0  # loads that had to be abandoned
-        self._spent = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -62,7 +69,8 @@ class ProcessRunner:
         if self._faults is None:
             self._connect()
         faults = (self._faults or {}) | self._dropped
-        return [(self._statements[number][1], faults[number]) for number in sorted(faults)]
+        failed = [(self._statements[number][1], faults[number]) for number in sorted(faults)]
+        return [(statement, fault) for statement, fault in failed if not statement.brief]
 
     def run(self, function: str, jobs: Sequence[Job], seconds: float) -> list[Reply]:
         if not jobs:
@@ -81,7 +89,6 @@ class ProcessRunner:
         try:
             request = (function, first_ticket, [job.pickled for job in jobs])
             replies, fault = connection.ask(request, incoming(), lambda _: seconds)
-            _check_disk([reply.fault for reply in replies], connection)
         except BaseException:
             self.restart()
             raise
@@ -95,24 +102,22 @@ class ProcessRunner:
         connection, self._connection = self._connection, None
         if connection:
             connection.clock.sample()
-            self._spent += connection.clock.total
+            self.resources.seconds_left -= connection.clock.total
             connection.close()
 
     def _connect(self) -> Connection:
         while self._connection is None:
-            seconds_left = self._limits.total_seconds - self._spent
-            if seconds_left <= 0:
+            if self.resources.seconds_left <= 0:
                 raise OutOfTime("the submission used up its total allowance of time")
             if self._stops >= _GIVE_UP_AFTER:
                 raise OutOfTime(f"{self._stops} statements had to be stopped while loading")
             child = self._launcher.launch(heavy_libraries(self._program), self._limits.memory_mb)
-            self._connection = Connection(child, self._limits.memory_mb, seconds_left)
+            self._connection = Connection(child, self._limits.memory_mb, self.resources)
             loaded = False
             try:
                 loaded = self._load(self._connection)
             finally:
                 if not loaded:
-                    self._stops += 1
                     self.restart()
         return self._connection
 
@@ -127,26 +132,28 @@ class ProcessRunner:
                 raise RuntimeError(f"The process for student code failed early: {fault.message}")
             self._finished.update(started)
             self._dropped[started[-1]] = fault
+            self._stops += not self._statements[started[-1]][1].brief
             return False
         assert isinstance(messages[-1], Loaded)
         faults = {number: sent.fault() for number, sent in messages[-1].faults.items()}
-        _check_disk(list(faults.values()), connection)
         self._finished.update(number for number in started if number not in faults)
         self._faults = faults
         over_limit = {number: each for number, each in faults.items() if each.kind == "limit"}
         fresh = over_limit.keys() - self._dropped.keys()
         self._dropped |= over_limit
+        self._stops += bool(fresh)
         return not fresh  # what such a statement left behind may still fill the memory
 
     def _load_request(self) -> tuple[object, ...]:
-        careful = self._stops >= _CAREFUL_AFTER
+        careful, finished = self._stops >= _CAREFUL_AFTER, self._finished
         steps = [
-            (n, module, s.code, s.place, s.line, s.binds, careful and n not in self._finished)
+            (n, module, s.code, s.place, s.line, s.binds, s.brief, careful and n not in finished)
             for n, (module, s) in enumerate(self._statements)
             if n not in self._dropped
         ]
         program = self._program
-        return program.module, program.file, steps, list(program.siblings), self._forbidden
+        options = list(program.siblings), list(program.definitions), self._watches_loops
+        return program.module, program.file, steps, options, self._forbidden, self._sleeps
 
     def _progress(self, connection: Connection) -> Iterator[Running | Loaded]:
         count = len(self._statements)
@@ -159,16 +166,11 @@ class ProcessRunner:
 
     def _allowance(self, messages: list[Running | Loaded]) -> float:
         seconds = self._limits.statement_seconds
-        if self._stops < _HURRY_AFTER or not messages or isinstance(messages[-1], Loaded):
+        if not messages or isinstance(messages[-1], Loaded):
             return seconds
         number = messages[-1].number
-        is_import = self._statements[number][1].code.startswith(("import ", "from "))
-        return seconds if is_import or number in self._finished else seconds / 10
-
-
-def _check_disk(faults: Sequence[Fault | None], connection: Connection) -> None:
-    """A full disk is our failure, even when the student's code is the first to meet it."""
-    folder = connection.child.scratch.parent
-    complained = any(fault and f"[Errno {errno.ENOSPC}]" in fault.message for fault in faults)
-    if complained and shutil.disk_usage(folder).free < 1 << 20:
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
+        statement = self._statements[number][1]
+        if statement.brief:
+            return seconds * _BRIEF_SHARE
+        trusted = statement.code.startswith(("import ", "from ")) or number in self._finished
+        return seconds if trusted or self._stops < _HURRY_AFTER else seconds / 10

@@ -1,7 +1,7 @@
 """What the judge asks of a solver, and what comes back."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Protocol
@@ -56,6 +56,15 @@ class Reply:
     seconds: float = 0.0  # CPU time by the child's own account: for budgets, never for marks
 
     @property
+    def timed_out(self) -> bool:
+        return self.fault is not None and self.fault.kind == "timeout"
+
+    @property
+    def endless(self) -> bool:
+        """Whether it timed out in a loop that gets nowhere, which the traceback shows."""
+        return self.timed_out and bool(self.fault and self.fault.traceback)
+
+    @property
     def ends_run(self) -> bool:
         return self.fault is not None and self.fault.kind in ("timeout", "died", "limit")
 
@@ -65,6 +74,10 @@ class OutOfTime(Exception):
 
 
 class Runner(Protocol):
+    @property
+    def slow(self) -> Collection[str]:
+        """The functions that timed out, were watched, and showed no endless loop."""
+
     @property
     def load_faults(self) -> Sequence[tuple[Statement, Fault]]:
         """The needed statements that failed while loading."""

@@ -1,6 +1,6 @@
 """Run a program's statements, each on its own, so that one failure costs nothing else.
 
-The child process imports this, so it keeps to Python 3.9 and the standard library.
+The child process imports this, so it keeps to Python 3.9, the standard library and NumPy.
 """
 
 from __future__ import annotations
@@ -13,9 +13,11 @@ from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from lassocheck.checks.running.briefly import run_briefly
 from lassocheck.checks.running.calling import Caller, fault
+from lassocheck.checks.running.loops import watched
 
 PASSES = 4  # over statements that came before the names that they use
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
@@ -31,6 +33,7 @@ class Step(NamedTuple):
     place: str
     line: int
     binds: tuple[str, ...]
+    brief: bool
     careful: bool  # run it only if it plainly ends
 
 
@@ -38,13 +41,20 @@ class Loader:
     """Loads the submission, and is the import finder for its siblings."""
 
     def __init__(
-        self, steps: Sequence[Step], siblings: Sequence[str], announce: Callable[[int], None]
+        self,
+        steps: Sequence[Step],
+        announce: Callable[[int], None],
+        siblings: Sequence[str],
+        graded: Sequence[str],
+        watch_loops: bool,
     ) -> None:
         self.sources = _sources(steps)
         self.caller = Caller(self.sources.__contains__)
         self.faults: dict[int, dict[str, str]] = {}
         self.announce = announce
         self._steps = steps
+        self._graded = graded
+        self._watch_loops = watch_loops
         self._running: list[int] = []
         # What is loaded already, we or our libraries depend on.
         self._siblings = {name for name in siblings if name.split(".")[0] not in sys.modules}
@@ -56,7 +66,7 @@ class Loader:
         module = ModuleType(name)
         module.__file__ = str(Path.cwd() / Path(file).name)
         module.__package__ = name.rpartition(".")[0]
-        sys.modules.setdefault(name, module)
+        sys.modules[name] = module
         self._run_all("", module)
         return module
 
@@ -70,6 +80,7 @@ class Loader:
         """Ask for an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
+        sys.settrace(None)  # a brief statement may be the first to import what others need in full
         module.__file__ = str(Path(*module.__name__.split(".")).with_suffix(".py").absolute())
         self._run_all(module.__name__, module)
         if self._running:
@@ -96,17 +107,26 @@ class Loader:
         self._running.append(step.number)
         self.announce(step.number)
         try:
-            if step.careful and not _plainly_ends(step.code):
+            if step.careful and not step.brief and not _plainly_ends(step.code):
                 reason = "was not run, because too many statements before it had to be stopped"
                 self.faults[step.number] = fault("timeout", reason)
             else:
-                source = "\n" * (step.line - 1) + step.code
-                flags = __future__.annotations.compiler_flag
-                exec(compile(source, step.place, "exec", flags, dont_inherit=True), vars(module))
+                self._execute(step, module)
         except BaseException as error:
             self.faults[step.number] = self.caller.describe(error)
         self._running.pop()
         return step.number not in self.faults
+
+    def _execute(self, step: Step, module: ModuleType) -> None:
+        def evaluate(code: Any, mode: str = "exec") -> Any:
+            flags = __future__.annotations.compiler_flag
+            return eval(compile(code, step.place, mode, flags, dont_inherit=True), vars(module))
+
+        source = "\n" * (step.line - 1) + step.code
+        if step.brief:
+            run_briefly(ast.parse(source).body, evaluate, self.sources, self._graded)
+        else:
+            evaluate(watched(ast.parse(source)) if self._watch_loops else source)
 
 
 def _plainly_ends(code: str) -> bool:
