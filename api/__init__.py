@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lassocheck.checks.library import solver_tests
-    from lassocheck.checks.notebook import check
+    from lassocheck.checks.pytest_plugin.library import solver_tests
+    from lassocheck.checks.self_check.notebook import check
 
 __all__ = ["check", "solver_tests"]
 __version__ = "0.1.0"
 
 # Imported on first use, because every pytest run imports this package for its plugin.
-_HOMES = {"check": "notebook", "solver_tests": "library"}
+_HOMES = {"check": "self_check.notebook", "solver_tests": "pytest_plugin.library"}
 
 
 def __getattr__(name: str) -> Any:

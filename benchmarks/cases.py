@@ -13,13 +13,13 @@ from typing import Any, Literal, NamedTuple
 import compare
 import numpy as np
 
-from lassocheck.checks.assignment_file import read_assignment
-from lassocheck.checks.bank import bank_for
-from lassocheck.checks.case import STEPS, Case
+from lassocheck.checks.assignment.reading import read_assignment
+from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.base.tolerances import MARGIN
+from lassocheck.checks.cases.case import STEPS, Case
 from lassocheck.checks.claims.edges import accuracy
-from lassocheck.checks.exam import Exam
-from lassocheck.checks.paper import Paper, flatten
-from lassocheck.checks.tolerances import MARGIN
+from lassocheck.checks.judging.plan import Plan, flatten
+from lassocheck.checks.marking.marker import Marker
 from lassocheck.reference.lasso import lasso_path
 from lassocheck.reference.ridge import ridge_path
 
@@ -41,24 +41,24 @@ class _Hung(BaseException):
 def exported() -> dict[str, list[dict[str, Any]]]:
     """For each function, its cases in the form that compare.py reads."""
     return {
-        name: [_export(paper, case) for case in flatten(*paper.questions.values())]
-        for name, (paper,) in Exam(ASSIGNMENT, BANK).papers.items()
+        name: [_export(plan, case) for case in flatten(*plan.items_by_claim.values())]
+        for name, (plan,) in Marker(ASSIGNMENT, BANK).plans.items()
     }
 
 
-def _export(paper: Paper, case: Case) -> dict[str, Any]:
+def _export(plan: Plan, case: Case) -> dict[str, Any]:
     tolerances, problem, step = ASSIGNMENT.tolerances, case.problem, case.role in STEPS
     share = tolerances.closed_form if step else tolerances.relative
     allowed = share / problem.weights
-    if case in flatten(paper.questions.get(accuracy, [])):
+    if case in flatten(plan.items_by_claim.get(accuracy, [])):
         allowed = np.full_like(allowed, tolerances.accuracy)
     # Solved afresh, because a case that lassocheck only compares with another has no truth.
     solve = ridge_path if case.role == "ridge" else lasso_path
     case = replace(case, truth=solve(problem.X, problem.y, problem.alphas))
     return {
-        "calls": [call.args for call in paper.job(case).calls],
+        "calls": [call.args for call in plan.job(case).calls],
         "shape": () if step else case.truth.shape if case.role == "path" else case.truth[0].shape,
-        "truth": paper.contract.expected(case),
+        "truth": plan.contract.expected(case),
         "zeros": (case.slack > MARGIN) & (case.role != "ridge"),
         "unique": case.role == "ridge" or problem.full_rank,
         "X": problem.X,

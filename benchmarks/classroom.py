@@ -11,7 +11,7 @@ from cases import ASSIGNMENT
 from msgspec.structs import replace
 from nbformat import NotebookNode, v4
 
-from lassocheck.grader.specimens import suits
+from lassocheck.grader.validation.submissions import suits
 from lassocheck.reference.catalogue import Variant, mistakes, panel
 from lassocheck.student_template.lesson import TEMPLATE
 

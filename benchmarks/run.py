@@ -15,7 +15,7 @@ import solvers
 from bench import Bench
 from threadpoolctl import threadpool_limits
 
-from lassocheck.grader.workers import cores
+from lassocheck.grader.run.workers import cores
 
 BENCHMARKS = {
     "peers": partial(peers.side_by_side, share_fixed=0),

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from lassocheck import __version__
-from lassocheck.checks.errors import shown_as
-from lassocheck.checks.terminal import AnyEncoding
+from lassocheck.checks.base.errors import shown_as
+from lassocheck.checks.base.terminal import AnyEncoding
 
 COMMANDS = {
     "demo": "Make a small class and grade it.",

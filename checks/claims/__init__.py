@@ -1,10 +1,10 @@
 """Every claim that is checked on a solver. A claim knows nothing of pytest, notebooks or points."""
 
-from lassocheck.checks.assignment import Role
-from lassocheck.checks.claims import edges, manners, optimality, penalty, uniqueness
+from lassocheck.checks.base.schema import Role
+from lassocheck.checks.claims import behaviour, edges, optimality, penalty, uniqueness
 from lassocheck.checks.claims.claim import CLAIMS, Claim, Finding
 
-__all__ = ["CLAIMS", "CORE", "Claim", "Finding", "edges", "manners", "penalty", "uniqueness"]
+__all__ = ["CLAIMS", "CORE", "Claim", "Finding", "behaviour", "edges", "penalty", "uniqueness"]
 
 # The claim that decides whether a function solves its problem at all.
 CORE: dict[Role, Claim] = {

@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from lassocheck.checks.assignment import Convention, Role
-from lassocheck.checks.case import Case
-from lassocheck.checks.contract import Contract
-from lassocheck.checks.docstrings import paragraphs
-from lassocheck.checks.notation import restate
-from lassocheck.checks.trial import Trial
+from lassocheck.checks.base.docstrings import paragraphs
+from lassocheck.checks.base.schema import Convention, Role
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.contract import Contract
+from lassocheck.checks.cases.notation import restate
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.reference.objectives import Array
 
 
@@ -67,9 +67,9 @@ class Claim:
     applies: Callable[[Case], bool] = ordinary
     variants: Callable[[Case], Sequence[Case]] = itself
     sample: int | None = None  # how many cases to use, where each costs extra calls
-    # theorem: judged on its own. edge: presupposes the role's core claim. manners: judged on
+    # theorem: judged on its own. edge: presupposes the role's core claim. behaviour: judged on
     # any answer that is not trivial, right or wrong.
-    kind: Literal["theorem", "edge", "manners"] = "theorem"
+    kind: Literal["theorem", "edge", "behaviour"] = "theorem"
     allows: Callable[[Convention], bool] = lambda convention: True
     mistake: Mistake | None = None
 
@@ -89,7 +89,7 @@ class Claim:
         for trial in trials:
             if trial.trouble:
                 calls = tuple((trial, row) for row in range(len(trial.betas)))
-                return PASSED if self.kind == "manners" else Finding(np.inf, trial.trouble, calls)
+                return PASSED if self.kind == "behaviour" else Finding(np.inf, trial.trouble, calls)
         nearest = PASSED
         for finding in self.check(*trials):
             if finding.failed:

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lassocheck.checks.assignment import Convention
-from lassocheck.checks.case import LASSO, SOLVERS, Case
+from lassocheck.checks.base.schema import Convention
+from lassocheck.checks.base.tolerances import MARGIN
+from lassocheck.checks.cases.case import LASSO, SOLVERS, Case
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.claims.claim import (
     Findings,
     Mistake,
@@ -17,8 +19,6 @@ from lassocheck.checks.claims.claim import (
 )
 from lassocheck.checks.claims.optimality import orthogonal
 from lassocheck.checks.claims.penalty import sweep
-from lassocheck.checks.tolerances import MARGIN
-from lassocheck.checks.trial import Trial
 
 OUT_OF_ORDER = Mistake(
     "path-order",

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from lassocheck.checks.case import LASSO, SOLVERS, STEPS, Case
+from lassocheck.checks.base.tolerances import MARGIN
+from lassocheck.checks.cases.case import LASSO, SOLVERS, STEPS, Case
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.claims.claim import (
     Findings,
     Mistake,
@@ -14,8 +16,6 @@ from lassocheck.checks.claims.claim import (
     ordinary,
     within,
 )
-from lassocheck.checks.tolerances import MARGIN
-from lassocheck.checks.trial import Trial
 from lassocheck.reference.objectives import shrink
 
 

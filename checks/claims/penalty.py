@@ -7,7 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from lassocheck.checks.case import LASSO, SOLVERS, STEPS, Case
+from lassocheck.checks.base.tolerances import MARGIN
+from lassocheck.checks.cases.case import LASSO, SOLVERS, STEPS, Case
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.claims.claim import (
     Finding,
     Findings,
@@ -20,8 +22,6 @@ from lassocheck.checks.claims.claim import (
     norm_name,
     within,
 )
-from lassocheck.checks.tolerances import MARGIN
-from lassocheck.checks.trial import Trial
 from lassocheck.reference.objectives import Array, shrink
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lassocheck.checks.case import LASSO, Case
+from lassocheck.checks.cases.case import LASSO, Case
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.claims.claim import Findings, claim, is_true, norm_name, ordinary, within
-from lassocheck.checks.trial import Trial
 
 
 def deficient(case: Case) -> bool:

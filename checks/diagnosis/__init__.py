@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lassocheck.checks.claims import Claim
+from lassocheck.checks.claims.behaviour import KEEPS_STATE, inputs_unchanged, output_shape
 from lassocheck.checks.claims.edges import accuracy
-from lassocheck.checks.claims.manners import KEEPS_STATE, inputs_unchanged, output_shape
 from lassocheck.checks.diagnosis import (
     descent,
     faults,
@@ -16,36 +16,36 @@ from lassocheck.checks.diagnosis import (
     symptoms,
 )
 from lassocheck.checks.diagnosis.cause import Cause
-from lassocheck.checks.program import Definition
-from lassocheck.checks.sitting import Sitting
+from lassocheck.checks.judging.run import Run
+from lassocheck.checks.loading.program import Definition
 
 __all__ = ["Cause", "diagnose", "source"]
 
 
-def diagnose(sitting: Sitting, definition: Definition) -> list[Cause]:
-    if cause := faults.disqualified(sitting, definition):
+def diagnose(run: Run, definition: Definition) -> list[Cause]:
+    if cause := faults.disqualified(run, definition):
         return [cause]
-    main = None if sitting.right else _main_cause(sitting, definition)
+    main = None if run.right else _main_cause(run, definition)
     causes: dict[str, Cause] = {}
-    for cause in filter(None, [main, *_small_lines(sitting)]):
+    for cause in filter(None, [main, *_small_lines(run)]):
         causes.setdefault(cause.id, cause)
-    if sitting.right and KEEPS_STATE.id in causes:  # it can break any of the other small lines
+    if run.right and KEEPS_STATE.id in causes:  # it can break any of the other small lines
         return [causes[KEEPS_STATE.id]]
     return list(causes.values())
 
 
-def _main_cause(sitting: Sitting, definition: Definition) -> Cause | None:
+def _main_cause(run: Run, definition: Definition) -> Cause | None:
     """Exact explanations are tried first, and then those that only describe a pattern."""
-    trials = sitting.core_trials
+    trials = run.core_trials
     return (
-        formulas.explain(sitting)
+        formulas.explain(run)
         or symptoms.rounding(trials)
-        or _own(symptoms.row_order(sitting) or descent.stops_early(trials))
-        or source.notebook_global(sitting, definition)
-        or faults.state(sitting, sitting.paper.core)
-        or faults.crash(sitting)
-        or _own(preprocessing.explain(sitting))
-        or patterns.explain(sitting)
+        or _own(symptoms.row_order(run) or descent.stops_early(trials))
+        or source.notebook_global(run, definition)
+        or faults.state(run, run.plan.core)
+        or faults.crash(run)
+        or _own(preprocessing.explain(run))
+        or patterns.explain(run)
     )
 
 
@@ -53,28 +53,28 @@ def _own(cause: Cause | None) -> Cause | None:
     return cause and replace(cause, steps_are_right=True)
 
 
-def _small_lines(sitting: Sitting) -> Iterator[Cause]:
-    failed = {claim: outcome for claim, outcome in sitting.outcomes.items() if outcome.failures}
+def _small_lines(run: Run) -> Iterator[Cause]:
+    failed = {claim: outcome for claim, outcome in run.outcomes.items() if outcome.failures}
     covered = {id for claim in failed if claim.mistake for id in claim.mistake.covers}
     for claim, outcome in failed.items():
         # Until the answers are right, only what is wrong whatever they are can be told apart.
-        distinct = sitting.right or claim in (output_shape, inputs_unchanged)
+        distinct = run.right or claim in (output_shape, inputs_unchanged)
         if distinct and claim.mistake and claim.mistake.id not in covered:
             failure = outcome.failures[0]
             fault = failure.trial.reply.fault
             named = Cause.of(claim.mistake, f"For example, {failure.message}.")
-            cause = _exactly(sitting, claim) or named
+            cause = _exactly(run, claim) or named
             traceback = fault.traceback if fault else ""
             yield replace(cause, claim=claim, earns="as-judged", traceback=traceback)
 
 
-def _exactly(sitting: Sitting, claim: Claim) -> Cause | None:
+def _exactly(run: Run, claim: Claim) -> Cause | None:
     """What lies behind a small line, where it is not what the line's name suggests."""
-    if claim.kind == "manners":
+    if claim.kind == "behaviour":
         return None
     if claim is accuracy:
-        trials = [failure.trial for failure in sitting.outcomes[claim].failures]
-        cause = symptoms.rounding([*sitting.core_trials, *trials]) or symptoms.snapping(trials)
+        trials = [failure.trial for failure in run.outcomes[claim].failures]
+        cause = symptoms.rounding([*run.core_trials, *trials]) or symptoms.snapping(trials)
         if cause := cause or descent.stops_early(trials, nearly_right=True):
             return cause
-    return faults.state(sitting, claim)
+    return faults.state(run, claim)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lassocheck.checks.case import LASSO
+from lassocheck.checks.base.kit import HAS_SOLVERS
+from lassocheck.checks.base.tolerances import EXPLAINED, MARGIN
+from lassocheck.checks.cases.case import LASSO
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.diagnosis.cause import Cause
-from lassocheck.checks.kit import HAS_SOLVERS
-from lassocheck.checks.tolerances import EXPLAINED, MARGIN
-from lassocheck.checks.trial import Trial
 from lassocheck.reference.objectives import Array
 
 
@@ -23,7 +23,7 @@ class Textbook(NamedTuple):
 
     def iterates(self, trial: Trial, row: int) -> Array:
         """The start and then each sweep's result, with any intercept first."""
-        from lassocheck.checks.drawing.screening import history
+        from lassocheck.checks.cases.drawing.screening import history
 
         case, problem, p = trial.case, trial.problem, trial.betas.shape[1]
         if self.centres:

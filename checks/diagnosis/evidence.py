@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from lassocheck.checks.case import STEPS
-from lassocheck.checks.tolerances import EXPLAINED, MARGIN
-from lassocheck.checks.trial import Trial
+from lassocheck.checks.base.tolerances import EXPLAINED, MARGIN
+from lassocheck.checks.cases.case import STEPS
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.reference.objectives import Array, shrink
 
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.claims import Claim
-from lassocheck.checks.claims.manners import KEEPS_STATE, WRONG_SHAPE
+from lassocheck.checks.claims.behaviour import KEEPS_STATE, WRONG_SHAPE
 from lassocheck.checks.diagnosis import source
 from lassocheck.checks.diagnosis.cause import Cause
-from lassocheck.checks.program import Definition
-from lassocheck.checks.sitting import Sitting
-from lassocheck.checks.trial import Trial
+from lassocheck.checks.judging.run import Run
+from lassocheck.checks.loading.program import Definition
 
 SITUATIONS: dict[str, Callable[[Trial], bool]] = {
     "there are more columns than rows": lambda t: t.case.X.shape[1] > t.case.X.shape[0],
@@ -29,24 +29,24 @@ FAULTS = {
 }
 
 
-def disqualified(sitting: Sitting, definition: Definition) -> Cause | None:
-    trials = sitting.core_trials
-    if sitting.delegated:
-        message = f"It calls `{sitting.delegated}` to get its answer."
+def disqualified(run: Run, definition: Definition) -> Cause | None:
+    trials = run.core_trials
+    if run.delegated:
+        message = f"It calls `{run.delegated}` to get its answer."
         hint = "Comparing with a library elsewhere is fine. What would your own version do?"
         return Cause("delegates", "Hands the work to a library", message, hint, "absent")
     if trials[0].reply.fault and trials[0].reply.fault.kind == "missing":
-        name, runner = sitting.paper.contract.function.name, sitting.invigilator.runner
+        name, runner = run.plan.contract.function.name, run.timed.runner
         failed = [fault for statement, fault in runner.load_faults if name in statement.binds]
         return source.not_loaded(name, failed[-1]) if failed else source.missing(name, definition)
-    if sitting.right:
+    if run.right:
         return None
     if all("NotImplementedError" in trial.trouble for trial in trials):
-        return source.placeholder(sitting.paper.contract.function.name)
+        return source.placeholder(run.plan.contract.function.name)
     if all(trial.trouble for trial in trials):
         return source.syntax_error(definition) if definition.syntax_error else None
     values = np.concatenate(
-        [(t.betas / t.case.spread).ravel() for t in sitting.trials.values() if not t.trouble]
+        [(t.betas / t.case.spread).ravel() for t in run.trials.values() if not t.trouble]
     )
     if len(trials) > 1 and not any(t.trouble for t in trials) and np.ptp(values) == 0:
         message = f"Every value that it returns is {values[0] + 0:g}, whatever the data."
@@ -55,16 +55,16 @@ def disqualified(sitting: Sitting, definition: Definition) -> Cause | None:
     return None
 
 
-def first_trouble(sitting: Sitting) -> Trial | None:
+def first_trouble(run: Run) -> Trial | None:
     """The first case with no answer, other than by diverging."""
-    return next((t for t in sitting.core_trials if t.trouble and not t.diverged), None)
+    return next((t for t in run.core_trials if t.trouble and not t.diverged), None)
 
 
-def crash(sitting: Sitting) -> Cause | None:
-    trial = first_trouble(sitting)
+def crash(run: Run) -> Cause | None:
+    trial = first_trouble(run)
     if trial is None:
         return None
-    fault, trials = trial.reply.fault, sitting.core_trials
+    fault, trials = trial.reply.fault, run.core_trials
     troubled = [bool(t.trouble) for t in trials]
     when = "On every case" if all(troubled) else "On some cases"
     for situation, holds in SITUATIONS.items():
@@ -72,7 +72,7 @@ def crash(sitting: Sitting) -> Cause | None:
             when = f"Whenever {situation}"
     widths = {t.case.X.shape[1] for t in trials if not t.trouble}
     if (
-        not sitting.fatal
+        not run.fatal
         and len(widths) == 1
         and troubled == [t.case.X.shape[1] not in widths for t in trials]
     ):
@@ -80,21 +80,21 @@ def crash(sitting: Sitting) -> Cause | None:
     if fault is None:
         return Cause.of(WRONG_SHAPE, f"{when}, {trial.trouble}.")
     id, title, hint = FAULTS.get(fault.kind, FAULTS["raised"])
-    if sitting.paper.contract.function.name in sitting.invigilator.runner.slow and id == "timeout":
+    if run.plan.contract.function.name in run.timed.runner.slow and id == "timeout":
         hint = "No endless loop was seen. Is there work, such as plotting, that it can do without?"
-    when = "On one case" if sitting.fatal else when
+    when = "On one case" if run.fatal else when
     return Cause(id, title, f"{when}, {trial.trouble}", hint, traceback=fault.traceback)
 
 
-def state(sitting: Sitting, claim: Claim) -> Cause | None:
+def state(run: Run, claim: Claim) -> Cause | None:
     """Whether the cases that it failed come right when each is the first call."""
-    outcome = sitting.outcomes[claim]
+    outcome = run.outcomes[claim]
     failing = [item for item, f in zip(outcome.items, outcome.findings, strict=True) if f.failed]
-    if sitting.fatal or not failing:
+    if run.fatal or not failing:
         return None
     for item in failing[:3]:
-        sitting.invigilator.runner.restart()
-        trials = sitting.invigilator.answer(sitting.paper, [trial.case for trial in item])
+        run.timed.runner.restart()
+        trials = run.timed.answer(run.plan, [trial.case for trial in item])
         if claim.judge(trials).failed:
             return None
     message = "It is right on its first call, and wrong after others. So an example may need two."

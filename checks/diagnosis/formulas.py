@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from lassocheck.checks.contract import DIVISORS, Contract
+from lassocheck.checks.cases.contract import DIVISORS, Contract
+from lassocheck.checks.cases.notation import SQUARED_ERRORS, restate
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.evidence import Evidence, to_explain
 from lassocheck.checks.diagnosis.rules import RULES
-from lassocheck.checks.notation import SQUARED_ERRORS, restate
-from lassocheck.checks.sitting import Sitting
+from lassocheck.checks.judging.run import Run
 from lassocheck.reference.objectives import Array
 
 USUAL_CONSTANTS = (0.25, 0.5, 1, 2, 4)
 
 
-def explain(sitting: Sitting) -> Cause | None:
-    trials = to_explain(sitting.core_trials)
+def explain(run: Run) -> Cause | None:
+    trials = to_explain(run.core_trials)
     if not trials:
         return None
     evidence = Evidence(trials)
-    diverged = any(trial.diverged for trial in sitting.core_trials)
+    diverged = any(trial.diverged for trial in run.core_trials)
     with np.errstate(all="ignore"):
-        if not diverged and (cause := scaling(evidence, sitting.paper.contract)):
+        if not diverged and (cause := scaling(evidence, run.plan.contract)):
             return cause
         for roles, cause, updates in RULES:
             if evidence.role in roles and any(map(evidence.explained_by, updates(evidence))):

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lassocheck.checks.case import LASSO, SOLVERS
+from lassocheck.checks.base.kit import HAS_SOLVERS
+from lassocheck.checks.base.tolerances import EXPLAINED, MARGIN
+from lassocheck.checks.cases.case import LASSO, SOLVERS
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.descent import Textbook
-from lassocheck.checks.kit import HAS_SOLVERS
-from lassocheck.checks.sitting import Sitting
-from lassocheck.checks.tolerances import EXPLAINED, MARGIN
-from lassocheck.checks.trial import Trial
+from lassocheck.checks.judging.run import Run
 
 
 class Split(NamedTuple):
@@ -38,10 +38,10 @@ class Split(NamedTuple):
         return usable and not any((_unsettled(t) & (t.betas != 0)).any() for t in self.wrong)
 
 
-def explain(sitting: Sitting) -> Cause | None:
-    wrong = [failure.trial for failure in sitting.outcomes[sitting.paper.core].failures]
-    right = [trial for trial in sitting.core_trials if trial not in wrong]
-    split = Split(sitting.paper.contract.role, right, wrong)
+def explain(run: Run) -> Cause | None:
+    wrong = [failure.trial for failure in run.outcomes[run.plan.core].failures]
+    right = [trial for trial in run.core_trials if trial not in wrong]
+    split = Split(run.plan.contract.role, right, wrong)
     return next(filter(None, (pattern(split) for pattern in PATTERNS)), None) if wrong else None
 
 

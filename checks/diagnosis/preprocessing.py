@@ -6,13 +6,13 @@ from itertools import product
 
 import numpy as np
 
-from lassocheck.checks.case import SOLVERS, Design
+from lassocheck.checks.base.tolerances import EXPLAINED
+from lassocheck.checks.cases.case import SOLVERS, Design
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.evidence import Evidence, to_explain
 from lassocheck.checks.diagnosis.formulas import scaling
-from lassocheck.checks.sitting import Sitting
-from lassocheck.checks.tolerances import EXPLAINED
-from lassocheck.checks.trial import Trial
+from lassocheck.checks.judging.run import Run
 from lassocheck.reference.objectives import Array
 
 CENTRINGS = ("nothing", "y", "X and y")
@@ -25,9 +25,9 @@ DIVIDERS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-def explain(sitting: Sitting) -> Cause | None:
+def explain(run: Run) -> Cause | None:
     # No standard deviation divides a constant column.
-    trials = to_explain([t for t in sitting.core_trials if np.ptp(t.case.X, axis=0).all()])
+    trials = to_explain([t for t in run.core_trials if np.ptp(t.case.X, axis=0).all()])
     if not trials or trials[0].case.role not in SOLVERS:
         return None
     design = trials[0].case.design
@@ -43,7 +43,7 @@ def explain(sitting: Sitting) -> Cause | None:
         if evidence.explained_by(evidence.step()):
             return cause
         with np.errstate(all="ignore"):
-            also = scaling(evidence, sitting.paper.contract)
+            also = scaling(evidence, run.plan.contract)
         if also and also.id == "scaling":
             return replace(cause, message=f"{cause.message} Then: {also.message}", earns="attempt")
     return None

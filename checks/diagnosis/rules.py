@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from lassocheck.checks.assignment import Role
-from lassocheck.checks.case import LASSO, ROLES, SOLVERS, STEPS
+from lassocheck.checks.base.docstrings import paragraphs
+from lassocheck.checks.base.schema import Role
+from lassocheck.checks.base.tolerances import EXPLAINED
+from lassocheck.checks.cases.case import LASSO, ROLES, SOLVERS, STEPS
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.evidence import Evidence
-from lassocheck.checks.docstrings import paragraphs
-from lassocheck.checks.tolerances import EXPLAINED
 from lassocheck.reference.objectives import Array, shrink
 
 Rule = Callable[[Evidence], Iterator[Array]]  # the updates that this mistake might be

@@ -1,9 +1,9 @@
 """Causes that the source shows."""
 
 from lassocheck.checks.diagnosis.cause import Cause
-from lassocheck.checks.program import Definition
+from lassocheck.checks.judging.run import Run
+from lassocheck.checks.loading.program import Definition
 from lassocheck.checks.running.protocol import Fault
-from lassocheck.checks.sitting import Sitting
 
 
 def unwritten(name: str, definition: Definition) -> Cause | None:
@@ -49,10 +49,10 @@ def syntax_error(definition: Definition) -> Cause:
     )
 
 
-def notebook_global(sitting: Sitting, definition: Definition) -> Cause | None:
+def notebook_global(run: Run, definition: Definition) -> Cause | None:
     """Unless the function crashed on some other name, or with an error that sizes cannot cause."""
     names = definition.data_globals
-    faults = {t.reply.fault.message for t in sitting.core_trials if t.reply.fault}
+    faults = {t.reply.fault.message for t in run.core_trials if t.reply.fault}
     blamed = all(
         message.startswith(("IndexError", "ValueError")) or any(f"'{n}'" in message for n in names)
         for message in faults
@@ -65,5 +65,5 @@ def notebook_global(sitting: Sitting, definition: Definition) -> Cause | None:
         "Depends on a notebook variable",
         f"It reads {listed} from the notebook, which describes your data and not the arguments.",
         "How can it work that out from what it is given?",
-        traceback=next((t.reply.fault.traceback for t in sitting.core_trials if t.reply.fault), ""),
+        traceback=next((t.reply.fault.traceback for t in run.core_trials if t.reply.fault), ""),
     )

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lassocheck.checks.base.tolerances import EXPLAINED, STRUCTURE
+from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.claims.edges import OUT_OF_ORDER
 from lassocheck.checks.diagnosis.cause import Cause
-from lassocheck.checks.sitting import Sitting
-from lassocheck.checks.tolerances import EXPLAINED, STRUCTURE
-from lassocheck.checks.trial import Trial
+from lassocheck.checks.judging.run import Run
 
 
 def rounding(trials: Sequence[Trial]) -> Cause | None:
@@ -42,10 +42,10 @@ def snapping(trials: Sequence[Trial]) -> Cause | None:
     return Cause("snapping", "Small coefficients are set to 0", message, hint)
 
 
-def row_order(sitting: Sitting) -> Cause | None:
-    trials = [t for t in sitting.core_trials if not t.trouble and t.problem.full_rank]
+def row_order(run: Run) -> Cause | None:
+    trials = [t for t in run.core_trials if not t.trouble and t.problem.full_rank]
     trials = [trial for trial in trials if len(trial.betas) > 1]
-    if sitting.paper.contract.role != "path" or not trials:
+    if run.plan.contract.role != "path" or not trials:
         return None
 
     def every_answer_is(rows: slice) -> bool:

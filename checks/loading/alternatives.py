@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from lassocheck.checks.base.text import printable
 from lassocheck.checks.loading.everything import as_run_all
 from lassocheck.checks.loading.limits import MAX_ALTERNATIVES, Budget
+from lassocheck.checks.loading.program import Alternative, Program, Statement
 from lassocheck.checks.loading.projects import Project
 from lassocheck.checks.loading.readings import PRELUDE, Reading
 from lassocheck.checks.loading.versions import earlier_states
-from lassocheck.checks.program import Alternative, Program, Statement
-from lassocheck.checks.text import printable
 
 _NUMPY_STAR = re.compile(r"from (numpy|pylab) import \*")
 _OWN_MAX = Statement("from builtins import max, min", PRELUDE, 1)

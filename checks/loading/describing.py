@@ -3,11 +3,11 @@
 import difflib
 import sys
 
+from lassocheck.checks.loading.program import Definition
 from lassocheck.checks.loading.projects import MAIN, Project
 from lassocheck.checks.loading.slicing import Slice
 from lassocheck.checks.loading.steps import ADAPTER, Step
 from lassocheck.checks.loading.variables import is_data
-from lassocheck.checks.program import Definition
 
 _NEAR = 0.75  # difflib's ratio
 _AFFIX = 10  # characters that may surround a name, as in my_ridge_solver

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.base.errors import Unreadable
+from lassocheck.checks.base.text import printable
 from lassocheck.checks.loading.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_SOURCE_CHARS
 from lassocheck.checks.loading.repairs import from_colab
-from lassocheck.checks.text import printable
 
 _OTHER_FORMATS = {
     "a PDF": re.compile(rb"%PDF-"),

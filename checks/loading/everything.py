@@ -10,16 +10,16 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.loading.documents import is_script
 from lassocheck.checks.loading.histories import Skip
 from lassocheck.checks.loading.notes import on_versions, tidy
+from lassocheck.checks.loading.program import Note, Program, Statement
 from lassocheck.checks.loading.projects import MAIN, Project
 from lassocheck.checks.loading.readings import PRELUDE, Reading, statements_of, with_packages
 from lassocheck.checks.loading.slicing import Slice
 from lassocheck.checks.loading.steps import Step
 from lassocheck.checks.loading.variables import is_data
-from lassocheck.checks.program import Note, Program, Statement
 
 # With these, code can use or bind a name that its syntax does not show.
 _REFLECTIVE = (

@@ -7,10 +7,10 @@ from enum import Enum
 
 from lassocheck.checks.loading.callables import Callables
 from lassocheck.checks.loading.modules import BUILTINS, Module
+from lassocheck.checks.loading.program import Statement
 from lassocheck.checks.loading.scopes import Chain, chain_of, uses_of
 from lassocheck.checks.loading.steps import ADAPTER, Step
 from lassocheck.checks.loading.variables import is_data
-from lassocheck.checks.program import Statement
 
 
 class Skip(Enum):

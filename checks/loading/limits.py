@@ -1,6 +1,6 @@
 """Limits on a submission, each far above real use. Past one, the submission is unreadable."""
 
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.base.errors import Unreadable
 
 MAX_FILE_BYTES = 50_000_000  # nearly all of it saved plots; the largest seen in use is 4 MB
 MAX_FILES = 200

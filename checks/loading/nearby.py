@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.loading.documents import read_document
 from lassocheck.checks.loading.limits import MAX_FILE_BYTES, MAX_FILES
 

@@ -4,16 +4,16 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
+from lassocheck.checks.base.text import printable
 from lassocheck.checks.loading.describing import near_miss, syntax_error
 from lassocheck.checks.loading.histories import History, Skip
 from lassocheck.checks.loading.limits import MAX_NOTES
 from lassocheck.checks.loading.modules import BUILTINS
+from lassocheck.checks.loading.program import Note
 from lassocheck.checks.loading.projects import MAIN
 from lassocheck.checks.loading.slicing import Slice
 from lassocheck.checks.loading.steps import ADAPTER, Step
 from lassocheck.checks.loading.versions import versions
-from lassocheck.checks.program import Note
-from lassocheck.checks.text import printable
 
 _MAX_LISTED = 5
 _MAX_CHARS = 400

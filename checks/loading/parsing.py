@@ -36,7 +36,7 @@ _NEWER_SYNTAX = {
 
 
 @dataclass(frozen=True)
-class Fault:
+class SyntaxFault:
     """A statement that does not parse."""
 
     message: str
@@ -54,7 +54,7 @@ class Passage:
     body: list[ast.stmt]
     offset: int = 0
     python2: bool = False
-    fault: Fault | None = None
+    fault: SyntaxFault | None = None
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -141,7 +141,7 @@ def _passage(cell: Cell, source: str, offset: int = 0) -> Passage:
     return Passage(cell, source, body, offset)
 
 
-def _fault(error: SyntaxError, source: str, offset: int) -> Fault:
+def _fault(error: SyntaxError, source: str, offset: int) -> SyntaxFault:
     binds = [function or variable for function, variable in _BINDS.findall(source)]
     if re.match(r"(if|try|with)\b", source):
         binds += _NESTED_DEF.findall(source)
@@ -151,7 +151,7 @@ def _fault(error: SyntaxError, source: str, offset: int) -> Fault:
     newer = (
         v for v, syntax in _NEWER_SYNTAX.items() if v > sys.version_info and syntax.search(line)
     )
-    return Fault(error.msg, offset + (error.lineno or 1), tuple(binds), next(newer, ()))
+    return SyntaxFault(error.msg, offset + (error.lineno or 1), tuple(binds), next(newer, ()))
 
 
 def _chunks(source: str) -> Iterator[tuple[int, str]]:
@@ -191,9 +191,9 @@ def _rejoin_split_functions(passages: list[Passage]) -> Iterator[Passage]:
     """A line that lost its indentation breaks the function around it, not only itself."""
     for passage, following in zip(passages, [*passages[1:], None], strict=True):
         match passage.body, following and following.fault:
-            case [ast.FunctionDef(name=name, body=body)], Fault(message, line) if (
+            case [ast.FunctionDef(name=name, body=body)], SyntaxFault(message, line) if (
                 message in _LOST_INDENT and not isinstance(body[-1], ast.Return)
             ):
-                yield replace(passage, body=[], fault=Fault(message, line, (name,)))
+                yield replace(passage, body=[], fault=SyntaxFault(message, line, (name,)))
             case _:
                 yield passage

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from types import MappingProxyType
 
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.loading.documents import (
     Cell,
     Document,
@@ -30,7 +30,7 @@ MAIN = ""  # the main file's name among the modules
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "sklearn", "pandas", "matplotlib"}
 
 
-class Submission:
+class Sources:
     """The files, each read and parsed at most once."""
 
     def __init__(
@@ -71,7 +71,7 @@ class Project:
 
     def __init__(
         self,
-        submission: Submission,
+        submission: Sources,
         path: str,
         shares: Mapping[str, set[str]] = MappingProxyType({}),
         without: frozenset[ast.stmt] = frozenset(),

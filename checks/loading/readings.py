@@ -8,11 +8,11 @@ from lassocheck.checks.loading.describing import describe, own_functions
 from lassocheck.checks.loading.modules import BUILTINS
 from lassocheck.checks.loading.notes import notes_on, tidy
 from lassocheck.checks.loading.ordering import NONE_LOWEST, with_none_lowest
+from lassocheck.checks.loading.program import Program, Statement
 from lassocheck.checks.loading.projects import MAIN, Project
 from lassocheck.checks.loading.rendering import render
 from lassocheck.checks.loading.repairs import PYTHON2_NAMES
 from lassocheck.checks.loading.slicing import Slice
-from lassocheck.checks.program import Program, Statement
 
 _SCRIPT_MODULE = "submission"
 PRELUDE = "prelude"  # the place of statements that the student did not write

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from lassocheck.checks.loading.program import Statement
 from lassocheck.checks.loading.steps import Step
-from lassocheck.checks.program import Statement
 
 
 def render(kept: set[Step], everything: Sequence[Step] = ()) -> tuple[Statement, ...]:

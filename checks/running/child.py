@@ -30,7 +30,7 @@ import numpy as np
 
 from lassocheck.checks.running.calling import swap_entropy
 from lassocheck.checks.running.delegation import StrictWatch, Watch
-from lassocheck.checks.running.statements import Loader, Step
+from lassocheck.checks.running.statements import Loader, LoadStep
 
 READY = b"lassocheck is ready in process "
 
@@ -128,7 +128,7 @@ def serve(receive: Callable[[], Any], replies: BinaryIO) -> None:
     replies.write(b"\n%b%d\n" % (READY, os.getpid()))
     replies.flush()
     name, file, rows, options, forbidden, sleeps = receive()
-    steps = [Step(*row) for row in rows]
+    steps = [LoadStep(*row) for row in rows]
     loader = Loader(steps, lambda number: send({"type": "Running", "number": number}), *options)
     if not sleeps:
         vars(time)["sleep"] = lambda seconds: None

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from lassocheck.checks.assignment import Environment
-from lassocheck.checks.errors import Refusal
+from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.schema import Environment
 from lassocheck.checks.running.protocol import Fault
 
 _FORMAT = 1

@@ -13,7 +13,7 @@ from typing import IO, Any, Protocol
 
 import psutil
 
-from lassocheck.checks.program import Program
+from lassocheck.checks.loading.program import Program
 from lassocheck.checks.running import child
 
 STEADY_ENVIRONMENT = {

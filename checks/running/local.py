@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from lassocheck.checks.program import Statement
+from lassocheck.checks.loading.program import Statement
 from lassocheck.checks.running.calling import Caller, swap_entropy
 from lassocheck.checks.running.clock import TICK, Clock, asleep, timeout
 from lassocheck.checks.running.delegation import Watch

@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Iterator, Sequence
 from typing import Self
 
-from lassocheck.checks.assignment import Limits
-from lassocheck.checks.program import Program, Statement
+from lassocheck.checks.base.schema import Limits
+from lassocheck.checks.loading.program import Program, Statement
 from lassocheck.checks.running.connection import Connection, Resources
 from lassocheck.checks.running.launching import Launcher, Unconfined, heavy_libraries
 from lassocheck.checks.running.protocol import Fault, Job, OutOfTime, Reply

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
-from lassocheck.checks.program import Statement
+from lassocheck.checks.loading.program import Statement
 from lassocheck.checks.running.calling import PackedCall, pack_call
 from lassocheck.reference.objectives import Array
 

@@ -24,7 +24,7 @@ _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 _WORK = (ast.Call, ast.While, ast.For, ast.comprehension, ast.Pow)
 
 
-class Step(NamedTuple):
+class LoadStep(NamedTuple):
     """A statement, numbered across the submission and its siblings."""
 
     number: int
@@ -42,7 +42,7 @@ class Loader:
 
     def __init__(
         self,
-        steps: Sequence[Step],
+        steps: Sequence[LoadStep],
         announce: Callable[[int], None],
         siblings: Sequence[str],
         graded: Sequence[str],
@@ -102,7 +102,7 @@ class Loader:
                 return
             waiting = early
 
-    def _run(self, step: Step, module: ModuleType) -> bool:
+    def _run(self, step: LoadStep, module: ModuleType) -> bool:
         self.faults.pop(step.number, None)
         self._running.append(step.number)
         self.announce(step.number)
@@ -117,7 +117,7 @@ class Loader:
         self._running.pop()
         return step.number not in self.faults
 
-    def _execute(self, step: Step, module: ModuleType) -> None:
+    def _execute(self, step: LoadStep, module: ModuleType) -> None:
         def evaluate(code: Any, mode: str = "exec") -> Any:
             flags = __future__.annotations.compiler_flag
             return eval(compile(code, step.place, mode, flags, dont_inherit=True), vars(module))
@@ -136,7 +136,7 @@ def _plainly_ends(code: str) -> bool:
     )
 
 
-def _sources(steps: Sequence[Step]) -> dict[str, list[str]]:
+def _sources(steps: Sequence[LoadStep]) -> dict[str, list[str]]:
     """The lines of each place, blank where nothing is run."""
     sources: dict[str, list[str]] = {}
     for step in steps:

@@ -1,3 +1,3 @@
-from lassocheck.checks.command import command
+from lassocheck.checks.self_check.command import command
 
 __all__ = ["command"]

@@ -7,13 +7,14 @@ from typing import Literal
 import click
 import msgspec
 
-from lassocheck.checks.errors import Refusal
-from lassocheck.checks.files import write_atomically
-from lassocheck.checks.text import printable
-from lassocheck.grader import feedback_pack, gradebook
-from lassocheck.grader.gradebook import Filled, Grade
-from lassocheck.grader.roster import read_roster
-from lassocheck.grader.store import Store
+from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.files import write_atomically
+from lassocheck.checks.base.text import printable
+from lassocheck.grader.gradebook import feedback_pack
+from lassocheck.grader.gradebook import filling as gradebook
+from lassocheck.grader.gradebook.filling import Filled, Grade
+from lassocheck.grader.results.store import Store
+from lassocheck.grader.sheets.roster import read_roster
 
 HISTORY = "exports.json"
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -23,7 +24,7 @@ MOODLE_ORDER = (
 )
 
 
-class History(msgspec.Struct):
+class Exported(msgspec.Struct):
     """What earlier exports wrote, so that those files alone are replaced without asking."""
 
     format: Literal[1] = 1
@@ -128,11 +129,11 @@ def _write(
         write_atomically(history_path, msgspec.json.encode(history))
 
 
-def _read_history(path: Path) -> History:
+def _read_history(path: Path) -> Exported:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=History)
+        return msgspec.json.decode(path.read_bytes(), type=Exported)
     except FileNotFoundError:
-        return History()
+        return Exported()
     except msgspec.DecodeError as error:
         raise Refusal(f"{path} cannot be read ({error}). Delete it and try again.") from error
 

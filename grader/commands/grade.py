@@ -23,8 +23,8 @@ def command(
 
     Run it again at any time: only what has changed is marked again.
     """
-    from lassocheck.grader.batch import Batch, grade
-    from lassocheck.grader.workers import cores
+    from lassocheck.grader.run.batch import Batch, grade
+    from lassocheck.grader.run.workers import cores
 
     batch = Batch(paths, out, jobs=jobs or cores(), **options)
     if scheduler is None:
@@ -32,7 +32,7 @@ def command(
     elif jobs:
         raise click.UsageError("With --scheduler, every worker is used. Leave out --jobs.")
     else:
-        from lassocheck.grader.cluster import connect
+        from lassocheck.grader.run.cluster import connect
 
         with connect(scheduler) as cluster:
             rows, store = grade(batch, cluster.mark_all, cluster.survey)

@@ -29,8 +29,8 @@ from lassocheck.grader.commands import shared
 )
 def command(source: str | None, out: Path, **options: Any) -> None:
     """Build a Gradescope autograder zip."""
-    from lassocheck.checks.assignment_file import read_assignment
-    from lassocheck.checks.files import write_atomically
+    from lassocheck.checks.assignment.reading import read_assignment
+    from lassocheck.checks.base.files import write_atomically
     from lassocheck.grader.gradescope.building import build
 
     source = shared.here_or_default(source)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from lassocheck.checks.errors import Refusal
+from lassocheck.checks.base.errors import Refusal
 from lassocheck.grader.commands import shared
 
 
@@ -21,9 +21,9 @@ def command(folder: Path, source: str) -> None:
     """Start an assignment in DIR, with its own secret seed and cases."""
     import tomlkit
 
-    from lassocheck.checks.assignment_file import FILE_NAME, locate, read_assignment
-    from lassocheck.checks.bank import bank_for
-    from lassocheck.checks.files import write_atomically
+    from lassocheck.checks.assignment.reading import FILE_NAME, locate, read_assignment
+    from lassocheck.checks.banks.bank import bank_for
+    from lassocheck.checks.base.files import write_atomically
 
     path = folder / FILE_NAME
     if path.exists():

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lassocheck.checks.errors import Refusal
-from lassocheck.checks.text import printable
+from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.text import printable
 from lassocheck.grader.commands import shared
 
 if TYPE_CHECKING:
-    from lassocheck.grader.result import Result
+    from lassocheck.grader.results.result import Result
 
 
 @click.command("override")
@@ -33,10 +33,10 @@ def command(
     """
     from msgspec.structs import replace
 
-    from lassocheck.grader.extensions import read_time
-    from lassocheck.grader.ledger import Ledger
-    from lassocheck.grader.naming import find_student
-    from lassocheck.grader.store import HandedIn, Override, Store
+    from lassocheck.grader.results.extensions import read_time
+    from lassocheck.grader.results.store import HandedIn, Override, Store
+    from lassocheck.grader.run.ledger import Ledger
+    from lassocheck.grader.sheets.naming import find_student
 
     if submitted is not None and (remove or score is not None or reason is not None):
         raise click.UsageError("Give --submitted alone. The score then follows from the time.")

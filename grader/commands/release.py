@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from lassocheck.checks.errors import Refusal
-from lassocheck.checks.text import printable
+from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.text import printable
 from lassocheck.grader.commands import shared
 
 
@@ -12,7 +12,7 @@ from lassocheck.grader.commands import shared
 @click.option("--out", default="kit", show_default=True, type=shared.FOLDER)
 def command(source: str | None, out: Path) -> None:
     """Make the kit that students get: notebook, test file, requirements and public cases."""
-    from lassocheck.grader.release import release
+    from lassocheck.grader.release.kit import release
 
     source = shared.here_or_default(source)
     if out.exists() and any(out.iterdir()):

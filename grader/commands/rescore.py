@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from lassocheck.checks.errors import Refusal
+from lassocheck.checks.base.errors import Refusal
 from lassocheck.grader.commands import shared
 
 
@@ -14,13 +14,13 @@ def command(folder: Path, source: str | None, extensions: Path | None) -> None:
     """Apply new weights, deadlines or extensions to the results in DIR. No student code runs."""
     from msgspec.structs import replace
 
-    from lassocheck.checks.assignment_file import read_assignment
-    from lassocheck.checks.bank import bank_for
-    from lassocheck.grader.ledger import Ledger
-    from lassocheck.grader.provenance import assignment_digest
-    from lassocheck.grader.record import keep_assignment
-    from lassocheck.grader.sheets import with_extensions, with_roster
-    from lassocheck.grader.store import Store
+    from lassocheck.checks.assignment.reading import read_assignment
+    from lassocheck.checks.banks.bank import bank_for
+    from lassocheck.grader.results.provenance import assignment_digest
+    from lassocheck.grader.results.record import keep_assignment
+    from lassocheck.grader.results.store import Store
+    from lassocheck.grader.run.class_sheets import with_extensions, with_roster
+    from lassocheck.grader.run.ledger import Ledger
 
     with Store.open(folder) as store:
         settings, old = store.settings, Ledger(store).assignment

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lassocheck.checks.text import printable
+from lassocheck.checks.base.text import printable
 
 if TYPE_CHECKING:
-    from lassocheck.grader.pages.overview import Row
-    from lassocheck.grader.store import Store
+    from lassocheck.grader.pages.overview import GradeRow
+    from lassocheck.grader.results.store import Store
 
 LISTED = 10
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -40,14 +40,14 @@ extensions_option = click.option(
 
 def here_or_default(source: str | None) -> str:
     """Without --assignment: the one in the current folder, if there is one."""
-    from lassocheck.checks.assignment_file import nearby
+    from lassocheck.checks.assignment.reading import nearby
 
     source = source or nearby(Path())
     click.echo(f"Assignment: {printable(source)}", err=True)
     return source
 
 
-def summarise(rows: Sequence["Row"], store: "Store") -> None:
+def summarise(rows: Sequence["GradeRow"], store: "Store") -> None:
     counts = Counter(row.status for row in rows)
     tally = ", ".join(f"{count} {status}" for status, count in counts.most_common())
     click.echo(f"{len(rows)} student{'s' * (len(rows) != 1)}: {tally}.")

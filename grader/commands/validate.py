@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from lassocheck.checks.text import printable
+from lassocheck.checks.base.text import printable
 from lassocheck.grader.commands import shared
 
 
@@ -27,9 +27,9 @@ def command(
     source: str | None, solution: Path | None, seeds: int, out: Path, jobs: int | None
 ) -> None:
     """Show that an assignment's checks are right and fair. Exits with 1 if they are not."""
+    from lassocheck.grader.run.workers import cores
     from lassocheck.grader.validation.page import validation_page
     from lassocheck.grader.validation.validate import validate
-    from lassocheck.grader.workers import cores
 
     out = out if out.suffix.lower() in (".html", ".htm") else out / "validation.html"
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -7,24 +7,24 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from lassocheck.checks.assignment import Assignment
-from lassocheck.checks.bank import Bank, Kind
-from lassocheck.checks.files import write_atomically
+from lassocheck.checks.banks.bank import Bank, Secrecy
+from lassocheck.checks.base.files import write_atomically
+from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.running.environment import interpreter
 from lassocheck.grader.gradescope.results import FLAG, Results, graded, not_graded
-from lassocheck.grader.gradescope.settings import BANK_FILES, SETTINGS_FILE, Settings
+from lassocheck.grader.gradescope.settings import BANK_FILES, SETTINGS_FILE, AutograderSettings
 from lassocheck.grader.intake import Entry
 from lassocheck.grader.intake.files import list_folder, without_clutter
-from lassocheck.grader.provenance import assignment_digest, files_digest, software
-from lassocheck.grader.result import Provenance
+from lassocheck.grader.intake.submission import Identity
+from lassocheck.grader.results.provenance import assignment_digest, files_digest, software
+from lassocheck.grader.results.result import Provenance
+from lassocheck.grader.run.sandboxed import Marks, SandboxedChecker, Setup, our_failure
 from lassocheck.grader.sandbox import for_a_container
-from lassocheck.grader.station import Marks, Setup, Station, our_failure
-from lassocheck.grader.submission import Identity
 
 
 def prepare(root: Path) -> None:
     """Build the course's environment, and fail the image's build unless right code can pass."""
-    from lassocheck.grader.specimens import submission
+    from lassocheck.grader.validation.submissions import submission
     from lassocheck.reference.catalogue import panel
 
     assignment = replace(_settings(root).assignment, adapter="")
@@ -77,15 +77,17 @@ def _grade(root: Path) -> Results:
     return replace(results, extra_data={**results.extra_data, "provenance": provenance})
 
 
-def _settings(root: Path) -> Settings:
-    return msgspec.json.decode((root / "source" / SETTINGS_FILE).read_bytes(), type=Settings)
+def _settings(root: Path) -> AutograderSettings:
+    return msgspec.json.decode(
+        (root / "source" / SETTINGS_FILE).read_bytes(), type=AutograderSettings
+    )
 
 
-def _setup(root: Path, assignment: Assignment, kind: Kind) -> Setup:
+def _setup(root: Path, assignment: Assignment, kind: Secrecy) -> Setup:
     bank = Bank.decode((root / "source" / BANK_FILES[kind]).read_bytes())
     return Setup(assignment, bank, for_a_container(), private=(root,))
 
 
 def _mark(setup: Setup, files: Mapping[str, bytes]) -> Marks:
-    with Station(setup) as station:
-        return station.mark(files)
+    with SandboxedChecker(setup) as checker:
+        return checker.mark(files)

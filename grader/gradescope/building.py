@@ -10,13 +10,18 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import msgspec
 from msgspec.structs import replace
 
-from lassocheck.checks.assignment import Assignment
-from lassocheck.checks.assignment_file import read_assignment
-from lassocheck.checks.bank import bank_for
-from lassocheck.checks.errors import Refusal
+from lassocheck.checks.assignment.reading import read_assignment
+from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.schema import Assignment
 from lassocheck.grader.gradescope.results import not_graded
-from lassocheck.grader.gradescope.settings import BANK_FILES, SETTINGS_FILE, Settings, Visibility
-from lassocheck.grader.packaging import build_wheel
+from lassocheck.grader.gradescope.settings import (
+    BANK_FILES,
+    SETTINGS_FILE,
+    AutograderSettings,
+    Visibility,
+)
+from lassocheck.grader.release.packaging import build_wheel
 
 # For the judge, the sandbox's server with its libraries, and Gradescope's own harness.
 RESERVED_MB = 448
@@ -35,7 +40,7 @@ def build(source: str, visibility: Visibility, memory_mb: int, minutes: int) -> 
             "environment.python names an interpreter that Gradescope will not have. "
             "List its packages in environment.requirements instead."
         )
-    settings = Settings(1, _fitted(assignment, memory_mb, minutes), visibility)
+    settings = AutograderSettings(1, _fitted(assignment, memory_mb, minutes), visibility)
     seconds = str(60 * minutes - SPARE_SECONDS)
     scripts = {
         "setup.sh": _script("setup.sh").encode(),

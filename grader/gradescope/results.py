@@ -5,18 +5,18 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from lassocheck.checks.rendering import out_of, outcome, part_text, report_text
-from lassocheck.checks.report import Report
-from lassocheck.checks.text import printable
+from lassocheck.checks.base.text import printable
+from lassocheck.checks.report.data import Report
+from lassocheck.checks.report.text import out_of, outcome, part_text, report_text
 from lassocheck.grader.gradescope.settings import Visibility
-from lassocheck.grader.result import Failure
+from lassocheck.grader.results.result import Failure
 
 # Staff search for these words, so every result that needs a person has them.
 FLAG = "STAFF REVIEW NEEDED"
 WHEN = {"after_published": "once grades are published", "after_due_date": "after the due date"}
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class GradescopeTest(Struct, frozen=True, kw_only=True):
     """What Gradescope calls a test."""
 
     name: str
@@ -32,7 +32,7 @@ class Row(Struct, frozen=True, kw_only=True):
 class Results(Struct, frozen=True, kw_only=True):
     score: float
     output: str  # students see this at once
-    tests: list[Row]
+    tests: list[GradescopeTest]
     extra_data: dict[str, Any]
     output_format: Literal["text"] = "text"  # the default would render HTML
     stdout_visibility: Literal["hidden"] = "hidden"
@@ -49,7 +49,7 @@ def graded(report: Report, practice: Report | None, visibility: Visibility) -> R
         reasons = "\n".join(f"- {reason}" for reason in report.review)
         rows.insert(0, _flag("this score is provisional", reasons, visibility))
     rows += [
-        Row(
+        GradescopeTest(
             name=part.function,
             output=part_text(part),
             visibility=visibility,
@@ -85,9 +85,9 @@ def not_graded(failure: Failure, visibility: Visibility) -> Results:
     )
 
 
-def _summary(name: str, report: Report, visibility: Visibility) -> Row:
+def _summary(name: str, report: Report, visibility: Visibility) -> GradescopeTest:
     passed = all(outcome(part) == "passed" for part in report.parts)
-    return Row(
+    return GradescopeTest(
         name=f"{name}: {_headline(report)}",
         output=report_text(report),
         visibility=visibility,
@@ -100,9 +100,9 @@ def _headline(report: Report) -> str:
     return printable(". ".join([score, *(main.title for main in report.diagnoses[:1])]))
 
 
-def _flag(title: str, text: str, visibility: Visibility) -> Row:
+def _flag(title: str, text: str, visibility: Visibility) -> GradescopeTest:
     name = f"{FLAG}: {title}"
-    return Row(name=name, output=printable(text), visibility=visibility, status="failed")
+    return GradescopeTest(name=name, output=printable(text), visibility=visibility, status="failed")
 
 
 def _about(status: str) -> dict[str, Any]:

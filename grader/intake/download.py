@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
-from lassocheck.checks.errors import Refusal, Unreadable
+from lassocheck.checks.base.errors import Refusal, Unreadable
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import (
@@ -27,6 +27,7 @@ from lassocheck.grader.intake.identify import assign_ids, latest_attempts
 from lassocheck.grader.intake.nbgrader import find_nbgrader
 from lassocheck.grader.intake.owners import hold_doubtful_owners
 from lassocheck.grader.intake.plain import find_plain, importable, is_class
+from lassocheck.grader.intake.submission import Layout
 from lassocheck.grader.intake.systems import (
     Found,
     find_blackboard,
@@ -34,7 +35,6 @@ from lassocheck.grader.intake.systems import (
     find_canvas,
     find_moodle,
 )
-from lassocheck.grader.submission import Layout
 
 
 @dataclass

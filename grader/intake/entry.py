@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC
 
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.loading.limits import MAX_FILE_BYTES, MAX_FILES
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.files import (
@@ -18,7 +18,7 @@ from lassocheck.grader.intake.files import (
     list_zip,
     without_clutter,
 )
-from lassocheck.grader.submission import Identity, Submission
+from lassocheck.grader.intake.submission import Identity, Submission
 
 _IMPORT = re.compile(
     rb"(?:import|from|%run(?: +-\w+)*) +(?:\./)?([\w-]+(?:(?: as \w+)?, *\w+){0,20})"

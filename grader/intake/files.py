@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.base.errors import Unreadable
 from lassocheck.grader.intake.names import course_owner
 
 MB = 10**6

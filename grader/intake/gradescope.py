@@ -7,12 +7,12 @@ from datetime import datetime
 
 import msgspec
 
-from lassocheck.checks.errors import Refusal
+from lassocheck.checks.base.errors import Refusal
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import DAMAGE, MB, File, Parts
 from lassocheck.grader.intake.names import may_hold_code
+from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.intake.systems import Found
-from lassocheck.grader.submission import Identity
 
 METADATA = "submission_metadata.yml"
 MAX_METADATA_BYTES = 1024 * MB

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from lassocheck.checks.errors import Refusal, Unreadable
+from lassocheck.checks.base.errors import Refusal, Unreadable
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import File, Parts
+from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.intake.systems import Found
-from lassocheck.grader.submission import Identity
 
 TIMESTAMP = "timestamp.txt"
 SECRET = "submission_secret.txt"

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.loading.limits import MAX_FILE_BYTES
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.entry import Entry, imported_names
 from lassocheck.grader.intake.files import File
-from lassocheck.grader.submission import Identity
+from lassocheck.grader.intake.submission import Identity
 
 MAX_OWN_MODULES = 10
 # What a student might hand in by mistake, in place of code.

@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import Generic, NamedTuple, TypeVar
 
-from lassocheck.checks.errors import Unreadable
+from lassocheck.checks.base.errors import Unreadable
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.copies import with_own_names
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import MB, File
-from lassocheck.grader.submission import Identity
+from lassocheck.grader.intake.submission import Identity
 
 Name = TypeVar(
     "Name", names.CanvasName, names.MoodleName, names.BlackboardName, names.BrightspaceName

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
-from lassocheck.checks.report import PathPlot
+from lassocheck.checks.report.data import PathPlot
 
 MAX_CURVES = 6  # the stylesheet has this many colours, and more could not be told apart
 MAX_TICKS = 5  # as many labels as fit across a phone

@@ -1,9 +1,9 @@
 """feedback.html: what one student reads."""
 
-from lassocheck.checks.rendering import findings, having, main_example, outcome
+from lassocheck.checks.report.text import findings, having, main_example, outcome
 from lassocheck.grader.pages.chart import Chart
 from lassocheck.grader.pages.templating import render
-from lassocheck.grader.result import Result
+from lassocheck.grader.results.result import Result
 
 
 def feedback_page(result: Result, title: str) -> str:

@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from lassocheck.checks.rendering import grouped, having
+from lassocheck.checks.report.text import grouped, having
 from lassocheck.grader.pages.templating import render
-from lassocheck.grader.result import Adjustment, Remedy, Result, Status
+from lassocheck.grader.results.result import Adjustment, Remedy, Result, Status
 
 STATUSES = {"graded": "Graded", "review": "Review", "unreadable": "Unreadable", "error": "Error"}
 MOST_FAILED = 8
@@ -25,7 +25,7 @@ OVERRIDE_OPTIONS: dict[Remedy, str] = {
 }
 
 
-class Row(Struct, frozen=True, kw_only=True):
+class GradeRow(Struct, frozen=True, kw_only=True):
     """What the overview and grades.csv need of a result: a whole class is held in memory."""
 
     student: str
@@ -69,7 +69,7 @@ class Row(Struct, frozen=True, kw_only=True):
 
 
 def overview_page(
-    rows: Sequence[Row],
+    rows: Sequence[GradeRow],
     title: str,
     notices: Sequence[tuple[str, Sequence[str]]] = (),
 ) -> str:
@@ -96,7 +96,7 @@ def overview_page(
     )
 
 
-def override_command(row: Row) -> str:
+def override_command(row: GradeRow) -> str:
     """The line that settles a case, if `override` can, for a POSIX shell in the output folder."""
     options = OVERRIDE_OPTIONS.get(row.remedy)
     if options is None:
@@ -107,7 +107,7 @@ def override_command(row: Row) -> str:
     return f"lassocheck override {arguments} {options}"
 
 
-def _natural_order(row: Row) -> str:
+def _natural_order(row: GradeRow) -> str:
     """As the table sorts: "s2" comes before "s10"."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), row.student.casefold())
 
@@ -123,7 +123,7 @@ def _bands(scores: Sequence[float], max_score: float) -> list[tuple[str, int]]:
     return [("Full marks", tenths[10]), *below]
 
 
-def _by_diagnosis(rows: Sequence[Row]) -> list[tuple[str, list[Row]]]:
+def _by_diagnosis(rows: Sequence[GradeRow]) -> list[tuple[str, list[GradeRow]]]:
     pairs = ((title, row) for row in rows for _, title in row.diagnoses)
     groups = grouped(pairs, lambda pair: pair[0])
     mistakes = [(title, [row for _, row in group]) for title, group in groups.items()]

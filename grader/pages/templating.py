@@ -10,8 +10,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from lassocheck.checks.rendering import MARKS, out_of, points
-from lassocheck.checks.text import printable
+from lassocheck.checks.base.text import printable
+from lassocheck.checks.report.text import MARKS, out_of, points
 
 FOLDER = Path(__file__).parent
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from lassocheck.checks.errors import Refusal
+from lassocheck.checks.base.errors import Refusal
 
 if TYPE_CHECKING:
     from lassocheck.checks.running.launching import Launcher

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from lassocheck.checks.errors import Refusal
+from lassocheck.checks.base.errors import Refusal
 from lassocheck.grader.sandbox.paths import Installation, without
 
 _SPARE_IDS = range(61000, 65000)  # above people's accounts, and within what containers map

@@ -8,7 +8,7 @@ import psutil
 import py_landlock
 from py_landlock import AccessFs, abi
 
-from lassocheck.checks.errors import Refusal
+from lassocheck.checks.base.errors import Refusal
 
 _READ = AccessFs.READ_FILE | AccessFs.READ_DIR
 _WRITE = AccessFs.WRITE_FILE | AccessFs.TRUNCATE

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from lassocheck.checks.claims import CLAIMS
-from lassocheck.checks.notes import COUNTEREXAMPLES, FACTS
+from lassocheck.checks.lecture import COUNTEREXAMPLES, FACTS
 
 PAGE = """\
 <!-- Generated: python -m lassocheck.grader.validation.claim_table > docs/claims.md -->

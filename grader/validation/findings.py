@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from lassocheck.checks.assignment import Assignment
-from lassocheck.checks.notes.note import Note, Outcome
-from lassocheck.grader.station import Marks
+from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.lecture.statement import Confirmation, LectureStatement
+from lassocheck.grader.run.sandboxed import Marks
 from lassocheck.reference.catalogue import Variant
 from lassocheck.reference.objectives import CERTIFIED_APART, CERTIFIED_GAP
 
@@ -67,7 +67,7 @@ class Validation:
     assignment: Assignment
     banks: int
     agreement: Agreement
-    notes: list[tuple[Note, Outcome]]
+    notes: list[tuple[LectureStatement, Confirmation]]
     right: list[Record]
     wrong: list[Record]
 

@@ -2,11 +2,11 @@
 
 from base64 import b64encode
 
+from lassocheck.checks.cases.contract import Contract
+from lassocheck.checks.cases.notation import legend
 from lassocheck.checks.claims import CLAIMS
-from lassocheck.checks.contract import Contract
-from lassocheck.checks.notation import legend
-from lassocheck.checks.notes import COUNTEREXAMPLES
-from lassocheck.checks.notes.pictures import pictures
+from lassocheck.checks.lecture import COUNTEREXAMPLES
+from lassocheck.checks.lecture.pictures import pictures
 from lassocheck.grader.pages import render
 from lassocheck.grader.validation.findings import Validation
 

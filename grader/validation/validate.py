@@ -6,20 +6,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lassocheck.checks.assignment import Assignment
-from lassocheck.checks.assignment_file import read_assignment
-from lassocheck.checks.bank import Bank, bank_for
-from lassocheck.checks.case import Case
-from lassocheck.checks.drawing.banks import draw_bank
-from lassocheck.checks.drawing.building import solved
-from lassocheck.checks.loading import read_files
-from lassocheck.checks.notes import COUNTEREXAMPLES, FACTS
-from lassocheck.grader.progress import progress
+from lassocheck.checks.assignment.reading import read_assignment
+from lassocheck.checks.banks.bank import Bank, bank_for
+from lassocheck.checks.banks.drawing import draw_bank
+from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.drawing.building import solved
+from lassocheck.checks.lecture import COUNTEREXAMPLES, FACTS
+from lassocheck.checks.loading.nearby import read_files
+from lassocheck.grader.run.progress import progress
+from lassocheck.grader.run.sandboxed import Setup
+from lassocheck.grader.run.workers import mark_all
 from lassocheck.grader.sandbox import for_own_code
-from lassocheck.grader.specimens import submission, suits
-from lassocheck.grader.station import Setup
 from lassocheck.grader.validation.findings import Agreement, Record, Validation
-from lassocheck.grader.workers import mark_all
+from lassocheck.grader.validation.submissions import submission, suits
 from lassocheck.reference.catalogue import Variant, mistakes, panel
 from lassocheck.reference.certify import best_lasso_gap
 from lassocheck.reference.objectives import Array, ridge_gap

@@ -14,7 +14,7 @@ class Variant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     function: str = "lasso_cd"  # the one that is changed
     edits: list[tuple[str, str]] = []  # each replaces text that stands once in the solution
     code: str = ""  # or else this is appended, and its definitions win
-    twist: str = ""  # a change to how the convention is met: see dressing.py
+    twist: str = ""  # a change to how the convention is met: see conventions.py
     # The conventions under which it makes sense. "plain" is that of the default assignment.
     when: Literal["always", "plain", "not-plain", "intercept", "standardise"] = "always"
     diagnosis: str = ""  # for a mistake, the cause that should be named

@@ -1,0 +1,1 @@
+"""Find and read an assignment. Its schema is in base/."""

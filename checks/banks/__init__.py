@@ -1,0 +1,1 @@
+"""The stored cases: their format, where they are kept, and drawing new ones."""

@@ -1,0 +1,1 @@
+"""Call one function on its cases, and judge each claim."""

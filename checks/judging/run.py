@@ -1,0 +1,168 @@
+"""One function sits one plan. Each case is called once and feeds every claim that applies."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lassocheck.checks.cases.case import SOLVERS, Case
+from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.claims import Claim, Finding
+from lassocheck.checks.judging.plan import Item, Plan, flatten
+from lassocheck.checks.running.protocol import Fault, Runner
+
+# A solver that never converges burns all its sweeps on every case. So look after a few: stop
+# if it diverged, and if it failed most of them, call it only for the claims that are still open.
+FIRST_LOOK = 8
+HOPELESS = 6
+# The first attempt at a solver gets this share of the time, as a timeout there is only retried.
+FIRST_ATTEMPT = 1 / 3
+# Once timeouts have cost a submission this many times the limit, it gets a tenth of the limit.
+PATIENCE = 6
+FATAL = ("timeout", "died", "limit")
+
+
+@dataclass
+class TimedRunner:
+    """Calls one submission's functions, and bounds what their endless loops can cost."""
+
+    runner: Runner
+    limit: float
+    wasted: float = 0.0
+
+    def answer(self, plan: Plan, cases: list[Case], share: float = 1.0) -> list[Trial]:
+        """The list ends early after a fatal fault."""
+        if not cases:
+            return []
+        name = plan.contract.function.name
+        seconds = self.limit * (share if self.wasted < PATIENCE * self.limit else 0.1)
+        replies = self.runner.run(name, [plan.job(case) for case in cases], seconds)
+        if replies[-1].timed_out:
+            self.wasted += seconds
+        return [
+            plan.contract.read(case, reply) for case, reply in zip(cases, replies, strict=False)
+        ]
+
+
+@dataclass
+class Outcome:
+    """How one claim fared."""
+
+    items: list[list[Trial]]
+    findings: list[Finding]  # one for each item
+    complete: bool
+
+    @cached_property
+    def failures(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.failed]
+
+    @property
+    def passed(self) -> bool:
+        return self.complete and not self.failures
+
+
+class Run:
+    def __init__(self, plan: Plan, timed: TimedRunner, *, last_chance: bool) -> None:
+        self.plan, self.timed, self.last_chance = plan, timed, last_chance
+        self.trials: dict[Case, Trial] = {}
+        self.fatal: Fault | None = None
+        self.cut_short = False  # it timed out on the core claim
+        self.seconds_since_judged = 0.0
+        self.outcomes: dict[Claim, Outcome] = {}
+        self._retried: dict[Claim, Outcome] = {}
+        self._findings: dict[tuple[Claim, tuple[Case, ...]], Finding] = {}
+
+    @property
+    def timed_out(self) -> bool:
+        return self.fatal is not None and self.fatal.kind == "timeout"
+
+    @property
+    def right(self) -> bool:
+        return self.outcomes[self.plan.core].passed
+
+    @cached_property
+    def delegated(self) -> str:
+        return max((trial.reply.delegated for trial in self.trials.values()), default="")
+
+    @property
+    def core_trials(self) -> list[Trial]:
+        return [trial for [trial] in self.outcomes[self.plan.core].items]
+
+    def complete(self, *, suspect: bool) -> None:
+        """`suspect` says that the function calls one already found to be wrong."""
+        items_by_claim, core = self.plan.items_by_claim, self.plan.core
+        first = items_by_claim[core][:FIRST_LOOK]
+        self.ask(flatten(first))
+        failures = len(self.judge(core, first).failures)
+        solver = self.plan.contract.role in SOLVERS
+        diverged = solver and any(trial.diverged for trial in self.trials.values())
+        settled = solver and failures >= (1 if suspect else HOPELESS)
+        if not (self.fatal or diverged or settled):
+            self.ask(flatten(items_by_claim[core]))
+        right = self.judge(core, items_by_claim[core]).passed
+        claims = [claim for claim in items_by_claim if claim.kind != "edge" or right]
+        self.cut_short = self.timed_out
+        if not (self.fatal or diverged):
+            self._ask_claims([claim for claim in claims if not settled or self._is_open(claim)])
+        self.outcomes = {claim: self.judge(claim, items_by_claim[claim]) for claim in claims}
+        self.outcomes |= self._retried
+
+    def _is_open(self, claim: Claim) -> bool:
+        outcome = self.judge(claim, self.plan.items_by_claim[claim])
+        return not (outcome.failures or outcome.complete)
+
+    def _ask_claims(self, claims: list[Claim]) -> None:
+        """A hang on an edge case settles the claims that needed it, and the rest go on."""
+        items_by_claim = self.plan.items_by_claim
+        while stopped := self.ask(flatten(*(items_by_claim[claim] for claim in claims))):
+            needing = [claim for claim in claims if stopped in flatten(items_by_claim[claim])]
+            claims = [claim for claim in claims if claim not in needing]
+            if self.timed_out and not self.last_chance:
+                self._retry(needing)
+
+    def _retry(self, claims: list[Claim]) -> None:
+        """Only these claims, as the others were fairly judged at the large scale."""
+        retry = Run(self.plan.retry, self.timed, last_chance=True)
+        retry._ask_claims(claims)
+        self._retried |= {c: retry.judge(c, retry.plan.items_by_claim[c]) for c in claims}
+        self.trials |= retry.trials
+
+    def ask(self, cases: list[Case]) -> Case | None:
+        """Call the function on those not yet answered. Returns the case that stopped it, if any."""
+        pending = [case for case in cases if case not in self.trials]
+        share = 1.0 if self.last_chance else FIRST_ATTEMPT
+        trials = self.timed.answer(self.plan, pending, share)
+        self.seconds_since_judged += sum(trial.reply.seconds for trial in trials if self.outcomes)
+        self.trials |= {trial.case: trial for trial in trials}
+        if trials and (fault := trials[-1].reply.fault) and fault.kind in FATAL:
+            self.fatal = fault
+            return trials[-1].case
+        return None
+
+    def judge(self, claim: Claim, items: list[Item]) -> Outcome:
+        answered = [item for item in items if all(case in self.trials for case in item)]
+        findings = [self._finding(claim, tuple(item)) for item in answered]
+        # Manners are judged on whichever calls were made.
+        complete = bool(answered) if claim.kind == "behaviour" else len(answered) == len(items)
+        return Outcome(
+            [[self.trials[case] for case in item] for item in answered],
+            findings,
+            complete or not items,
+        )
+
+    def _finding(self, claim: Claim, item: tuple[Case, ...]) -> Finding:
+        if (claim, item) not in self._findings:
+            self._findings[claim, item] = claim.judge([self.trials[case] for case in item])
+        return self._findings[claim, item]
+
+
+def run_plan(plan: Plan, timed: TimedRunner, *, needs_retry: bool, suspect: bool) -> Run:
+    """A stopping rule near machine precision may never be met at the large scale, so a solver
+    that times out there (or calls one that did) sits the whole plan at unit scale."""
+    iterative = plan.contract.role in SOLVERS
+    if iterative and not needs_retry:
+        run = Run(plan, timed, last_chance=False)
+        run.complete(suspect=suspect)
+        if not run.cut_short:
+            return run
+    run = Run(plan.retry if iterative else plan, timed, last_chance=True)
+    run.complete(suspect=suspect)
+    return run

@@ -1,0 +1,1 @@
+"""From judged claims to a scored report on a whole submission."""

@@ -1,0 +1,120 @@
+"""Check a submission's files, in a process of their own."""
+
+import errno
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from lassocheck.checks.base.errors import Unreadable
+from lassocheck.checks.loading.load import load
+from lassocheck.checks.loading.nearby import read_files
+from lassocheck.checks.loading.program import Alternative, Note, Program
+from lassocheck.checks.marking.marker import Marker
+from lassocheck.checks.marking.replaying import fails_alike
+from lassocheck.checks.marking.standing import Marked
+from lassocheck.checks.report.data import Report
+from lassocheck.checks.running.connection import Resources
+from lassocheck.checks.running.environment import interpreter
+from lassocheck.checks.running.launching import Launcher, Unconfined
+from lassocheck.checks.running.patience import PatientRunner
+from lassocheck.checks.running.protocol import OutOfTime
+
+
+@dataclass(frozen=True)
+class Checker:
+    marker: Marker
+    launcher: Launcher
+
+    def load(self, files: Mapping[str, bytes], main: str | None = None) -> Program:
+        assignment = self.marker.assignment
+        modules = assignment.environment.modules
+        return load(files, assignment.names, adapter=assignment.adapter, modules=modules, main=main)
+
+    def runner(self, program: Program, resources: Resources | None = None) -> PatientRunner:
+        assignment = self.marker.assignment
+        forbidden = assignment.environment.forbidden
+        return PatientRunner(program, self.launcher, assignment.limits, forbidden, resources)
+
+    def check(self, program: Program, *, explain: bool = True) -> Report:
+        assignment = self.marker.assignment
+        resources = Resources(assignment.limits.total_seconds)
+        with self.runner(program, resources) as runner:
+            marked = self.marker.mark(runner, program.definitions)
+            report = self._write_up(marked, runner, program, explain)
+        if report.earned < assignment.max_score:
+            report = self._reconsider(program, marked, report, resources, explain)
+        if report.earned < assignment.max_score and resources.disk_was_full:
+            raise OSError(errno.ENOSPC, "The disk of the temporary folder is full")
+        return report
+
+    def _write_up(
+        self, marked: list[Marked], runner: PatientRunner, program: Program, explain: bool
+    ) -> Report:
+        report = self.marker.write_up(marked, runner, program.definitions, explain=explain)
+        return replace(report, notes=(*program.notes, *report.notes))
+
+    def _reconsider(
+        self,
+        program: Program,
+        marked: list[Marked],
+        report: Report,
+        resources: Resources,
+        explain: bool,
+    ) -> Report:
+        """Run All counts if it earns more. Any other reading that does is for a person to settle,
+        and so is one that could not be tried."""
+        charged_until = time.thread_time()
+        try:
+            for other in program.alternatives():
+                # Making and judging many readings is work that the submission causes.
+                resources.seconds_left -= time.thread_time() - charged_until
+                charged_until = time.thread_time()
+                with self.runner(other.program, resources) as runner:
+                    if fails_alike(marked, runner, other.program.definitions):
+                        continue
+                    remarked = self.marker.mark(runner, other.program.definitions)
+                    rival = self._write_up(remarked, runner, other.program, explain=False)
+                    if other.counts and rival.earned > report.earned and _is_whole(other, runner):
+                        rival = self._write_up(remarked, runner, other.program, explain)
+                        marked, report, rival = remarked, rival, report
+                report = _compared(report, rival, other, slow=bool(runner.slow))
+                if self.marker.assignment.max_score in (report.earned, rival.earned):
+                    return report
+        except (OutOfTime, Unreadable) as reason:
+            return _held(report, f"Not every way of reading it could be tried: {reason}")
+        return report
+
+
+def _is_whole(other: Alternative, runner: PatientRunner) -> bool:
+    """An experiment that fails midway here may leave a setting as it never was for the student."""
+    needs = {name for each in other.program.definitions.values() for name in each.needs}
+    return not any(needs.intersection(statement.binds) for statement, _ in runner.load_faults)
+
+
+def _compared(report: Report, rival: Report, other: Alternative, *, slow: bool) -> Report:
+    pairs = zip(report.parts, rival.parts, strict=True)
+    if rival.earned > report.earned:
+        doubt = f"It would score {rival.earned:g} if read {other.phrase}."
+    elif slow or any(diagnosis.id == "out-of-time" for diagnosis in rival.diagnoses):
+        doubt = f"It might score more if read {other.phrase}, but time ran out."
+    elif other.counts and any(its.score > part.score for part, its in pairs):
+        doubt = "Running every statement is better for some functions, and worse for others."
+    else:
+        return report
+    return _held(report, doubt, unaffected=other.program.notes)
+
+
+def _held(report: Report, doubt: str, unaffected: tuple[Note, ...] = ()) -> Report:
+    """Only a note that is as true of the better reading can still be said to have had no effect."""
+    notes = (note if note in unaffected else Note(note.text, True) for note in report.notes)
+    return replace(report, review=(*report.review, doubt), notes=tuple(notes))
+
+
+def check_own_file(marker: Marker, path: Path) -> Report:
+    """With no sandbox, and able to import whatever lies beside it."""
+    python = interpreter(marker.assignment.environment)
+    checker = Checker(marker, Unconfined(python, [str(path.parent)]))
+    return checker.check(checker.load(read_files(path), main=path.name))

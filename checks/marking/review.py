@@ -1,0 +1,67 @@
+"""Reasons for a person to look: a mark may have been lost through no fault in the code."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.loading.program import Definition, Statement
+from lassocheck.checks.marking.standing import Marked
+from lassocheck.checks.running.environment import version_problem
+from lassocheck.checks.running.protocol import Fault
+
+LoadFaults = Sequence[tuple[Statement, Fault]]
+
+
+def doubts(
+    marked: list[Marked],
+    load_faults: LoadFaults,
+    definitions: Mapping[str, Definition],
+    assignment: Assignment,
+) -> Iterator[str]:
+    if all([cause.id for cause in one.causes] == ["missing"] for one in marked):
+        yield "It defines none of the functions. Is this the right file, and the right assignment?"
+    for one in marked:
+        definition = definitions[one.name]
+        if library := _forbidden_use(one, definition, assignment.environment.forbidden):
+            yield library
+        elif one.missed:
+            yield from _environment(one, definition, load_faults)
+            yield from _slowness(one, definition)
+
+
+def _forbidden_use(one: Marked, definition: Definition, forbidden: Sequence[str]) -> str:
+    if one.run and one.run.delegated:
+        return f"{one.name} hands its work to {one.run.delegated}, so it earns nothing."
+    for name in definition.imports:
+        if any(f"{name}.".startswith(f"{library}.") for library in forbidden):
+            return f"{one.name} refers to {name}, though it was not seen to run."
+    return ""
+
+
+def _environment(one: Marked, definition: Definition, load_faults: LoadFaults) -> Iterator[str]:
+    if definition.newer_python:
+        yield f"{one.name} may need a newer Python, or Cython: {definition.syntax_error}"
+    trials = one.run.trials.values() if one.run else ()
+    faults = list(dict.fromkeys(trial.reply.fault for trial in trials if trial.reply.fault))
+    if not faults or any(cause.id == "notebook-global" for cause in one.causes):
+        return
+    unset = {name for fault in faults for name in re.findall(r"name '(\w+)' is not", fault.message)}
+    needs = {one.name, *definition.needs}
+    for statement, fault in load_faults:
+        if needs.intersection(statement.binds) or not statement.binds:
+            faults.append(fault)
+            if fault.kind == "timeout":
+                yield f"{one.name} needs {statement.place}, line {statement.line}, which timed out."
+        if not version_problem(fault):
+            for name in unset.intersection(statement.binds):
+                yield f"{one.name} needs {name}, which could not be set here: {fault.message}"
+    for problem in filter(None, map(version_problem, faults)):
+        yield f"This may be down to the environment, not the code: {problem}"
+
+
+def _slowness(one: Marked, definition: Definition) -> Iterator[str]:
+    yield from (f"{one.name}: {c.message}" for c in one.causes if c.id == "out-of-time")
+    # After a callee's timeout it is judged at unit scale, where a loose tolerance costs more.
+    slow = one.run.timed.runner.slow if one.run else ()
+    for name in (name for name in (one.name, *definition.calls) if name in slow):
+        yield f"{name} timed out, but may only be slow: try more limits.case_seconds."

@@ -1,0 +1,1 @@
+"""`pytest --lasso-solver`, and `solver_tests`."""

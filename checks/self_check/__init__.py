@@ -1,0 +1,1 @@
+"""`lassocheck check`, and `check()` in a notebook."""

@@ -1,0 +1,158 @@
+"""The notebook that students start from, for any assignment."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from lassocheck.checks.assignment.reading import read_assignment
+from lassocheck.checks.base.schema import Assignment, Environment, Role
+from lassocheck.checks.cases.case import SOLVERS
+from lassocheck.checks.cases.contract import Contract, variable
+from lassocheck.checks.cases.notation import legend, objective
+from lassocheck.checks.claims import CLAIMS
+from lassocheck.student_template.lesson import notebook
+
+DEFAULT = read_assignment("default")
+TASKS: dict[Role, str] = {
+    "threshold": "Return sign(a)·max(|a| − t, 0), for a number a and a threshold t ≥ 0.",
+    "update": "Return the βⱼ that minimises {}, with the other coefficients fixed.",
+    "lasso": "Return the coefficients that minimise {}.",
+    "path": "Return the coefficients that minimise {}, for each alpha in `alphas`.",
+    "ridge": "Return the coefficients that minimise {}.",
+}
+INTERCEPTS = {
+    "none": "There is no intercept.",
+    "first": "Fit an intercept with no penalty, and put it before the coefficients.",
+    "last": "Fit an intercept with no penalty, and put it after the coefficients.",
+    "separate": "Fit an intercept with no penalty, and return `(coefficients, intercept)`.",
+    "column": "Column 0 of X is constant. Its coefficient is the intercept, and has no penalty.",
+}
+COLUMNS = {
+    "any": "The columns of X may have any length.",
+    "unit": "Every column of X has length 1.",
+    "standardised": "Every column of X that is not constant has mean 0 and squared length n.",
+}
+ARGUMENTS = {
+    "X.T": "`Xt` is X transposed.",
+    "zeros": "`zeros` holds starting coefficients, which you may overwrite.",
+    "residual": "`residual` is y less the other coefficients' contributions.",
+    "column": "`column` is this coefficient's column of X.",
+}
+
+
+def starter(assignment: Assignment) -> NotebookNode:
+    """The full lesson if it describes this assignment truly, or else the contracts alone."""
+    return _contracts(assignment) if any(departures(assignment)) else _lesson(assignment)
+
+
+def departures(assignment: Assignment) -> Iterator[str]:
+    """The settings that would make the lesson untrue."""
+    for key, value in asdict(assignment.convention).items():
+        if value != getattr(DEFAULT.convention, key):
+            yield f"convention.{key} is {str(value).lower()}"
+    for role, taught in DEFAULT.functions.items():
+        if role not in assignment.functions:
+            yield f"{taught.name} is left out"
+            continue
+        function = assignment.functions[role]
+        for key in ("name", "arguments", "keywords", "objective", "y_shape", "extra_returns"):
+            as_taught = getattr(taught, key), getattr(DEFAULT.convention, key, None)
+            if getattr(function, key) not in as_taught:
+                yield f"functions.{role}.{key} is changed"
+        if "small-response" in function.claims:
+            yield f"the lesson's stopping rule fails functions.{role}.claims.small-response"
+    for key, value in asdict(assignment.tolerances).items():
+        if value < getattr(DEFAULT.tolerances, key):
+            yield f"tolerances.{key} is tighter than the lesson's advice on stopping allows for"
+
+
+def _lesson(assignment: Assignment) -> NotebookNode:
+    """With this assignment's own figures."""
+    lesson = notebook(solved=False)
+    rules = lesson.cells[0]
+    figures = {rf"(?<=\| `{f.name}\()(.*\| )\d+": f.points for f in assignment.functions.values()}
+    figures[r"(gets about )\d+"] = assignment.limits.case_seconds
+    if assignment.tolerances.accuracy != DEFAULT.tolerances.accuracy:
+        figures[r"(must be within `)[^`]+"] = assignment.tolerances.accuracy
+    for pattern, figure in figures.items():
+        rules.source = re.sub(pattern, rf"\g<1>{figure:g}", rules.source)
+    rules.source = rules.source.replace(_libraries(DEFAULT), _libraries(assignment))
+    return lesson
+
+
+def _libraries(assignment: Assignment) -> str:
+    modules = assignment.environment.forbidden
+    names = ", ".join(f"`{module}`" for module in modules)
+    if modules == Environment().forbidden:
+        names = "scikit-learn's linear models, cvxpy or `scipy.optimize`"
+    return f"The graded functions may {f'not use {names}' if names else 'use other libraries'}."
+
+
+def _contracts(assignment: Assignment) -> NotebookNode:
+    rules = (
+        f"# {assignment.title}\n\nX has n rows and p columns, and xⱼ is its column j. rⱼ is the "
+        "residual with coefficient j left out, and S(a, t) = sign(a)·max(|a| − t, 0). "
+        "Where the minimiser is not unique, any minimiser passes. Only the code that your "
+        f"functions need is run, with {assignment.limits.case_seconds:g} s for each small problem. "
+        f"{_libraries(assignment)}"
+    )
+    cells = [new_markdown_cell(rules), new_code_cell("import numpy as np")]
+    for role in assignment.functions:
+        contract = Contract(assignment, role)
+        cells += [
+            new_markdown_cell("\n".join(_statement(contract))),
+            new_code_cell(_stub(contract)),
+        ]
+    cells.append(new_code_cell("import lassocheck\n\nlassocheck.check()"))
+    contracts: NotebookNode = new_notebook(cells=cells, metadata=notebook(solved=False).metadata)
+    return contracts
+
+
+def _statement(contract: Contract) -> Iterator[str]:
+    function, convention = contract.function, contract.assignment.convention
+    yield f"## `{function.name}` ({function.points:g} points)\n"
+    yield TASKS[contract.role].format(objective(contract))
+    yield from filter(None, [legend(contract)])
+    yield from (ARGUMENTS[word] for word in function.arguments if word in ARGUMENTS)
+    if contract.role != "threshold":
+        yield COLUMNS[convention.columns]
+        if (function.y_shape or convention.y_shape) == "column":
+            yield "Vectors of length n arrive with shape (n, 1)."
+    if contract.role in SOLVERS or (contract.role, convention.intercept) == ("update", "column"):
+        yield INTERCEPTS[convention.intercept]
+    if contract.role in SOLVERS and convention.standardise:
+        yield "Standardise: fit γ on Z, and return β. The divisor in sⱼ may be n or n − 1."
+    if contract.role in ("lasso", "ridge"):
+        yield "The coefficients are a one-dimensional array."
+    if contract.role == "path":
+        yield f"Return one {convention.path_shape[:-1]} for each penalty, in the order given."
+        if convention.alpha_order == "decreasing":
+            yield "The penalties come in decreasing order."
+    if function.extra_returns:
+        yield "Return a tuple that starts with that. Its other items are not graded."
+    yield from (
+        f"`{key}` is passed by name, as {value}." for key, value in function.keywords.items()
+    )
+    yield "\nIt is checked for:\n"
+    for id in function.claims:
+        figure = f" That is {contract.assignment.tolerances.accuracy:g}." * (id == "accuracy")
+        yield f"- **{CLAIMS[id].title}.** {CLAIMS[id].statement_for(contract)}{figure}"
+
+
+def _stub(contract: Contract) -> str:
+    function = contract.function
+    names = [
+        variable(word) if isinstance(word, str) and word != "none" else f"setting_{position}"
+        for position, word in enumerate(function.arguments)
+    ]
+    constants = "".join(
+        f"    # {name} will be {None if word == 'none' else word}\n"
+        for name, word in zip(names, function.arguments, strict=True)
+        if name.startswith("setting_")
+    )
+    names = [name + "_" * (name in function.keywords) for name in names]
+    signature = ", ".join([*names, *function.keywords])
+    return f"def {function.name}({signature}):\n{constants}    raise NotImplementedError"

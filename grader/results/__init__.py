@@ -1,0 +1,1 @@
+"""What an output folder holds, and the rules for lateness and attempts."""

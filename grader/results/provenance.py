@@ -1,0 +1,50 @@
+"""Fingerprints of everything that a verdict depends on."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from lassocheck import __version__, checks, reference
+from lassocheck.checks.base.schema import Assignment, Credit, Late
+from lassocheck.checks.running.environment import versions
+
+
+def files_digest(files: Mapping[str, bytes]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(files):
+        digest.update(f"{name!a} {len(files[name])}\n".encode())
+        digest.update(files[name])
+    return digest.hexdigest()
+
+
+def assignment_digest(assignment: Assignment) -> str:
+    """Leaves out what can be applied afterwards: weights, credit, deadlines and the title.
+    The seed acts only through the bank, which has a digest of its own."""
+    functions = {
+        role: replace(function, points=0, claims=dict.fromkeys(function.claims, 0.0))
+        for role, function in assignment.functions.items()
+    }
+    decisive = replace(
+        assignment,
+        title="",
+        template="",
+        seed="",
+        functions=functions,
+        credit=Credit(),
+        late=Late(),
+    )
+    return hashlib.sha256(msgspec.json.encode(decisive, order="sorted")).hexdigest()
+
+
+def software(python: str) -> dict[str, str]:
+    """The versions that student code runs on, and ours, with a digest of the judging code."""
+    folders = {package.__name__: Path(package.__path__[0]) for package in (checks, reference)}
+    code = {
+        f"{name}/{path.relative_to(folder).as_posix()}": path.read_bytes()
+        for name, folder in folders.items()
+        for path in folder.rglob("*.py")
+    }
+    return {"lassocheck": __version__, "checks": files_digest(code)[:12], **versions(python)}

@@ -1,0 +1,1 @@
+"""Read the sheets that staff bring, and match their rows to students."""
