@@ -6,7 +6,6 @@ import signal
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -14,14 +13,14 @@ import compare
 import numpy as np
 
 from lassocheck.checks.assignment.reading import read_assignment
-from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.tolerances import MARGIN
-from lassocheck.checks.cases.case import STEPS, Case
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.drawing.drawer import solved
+from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.checks.claims.edges import accuracy
 from lassocheck.checks.judging.plan import Plan, flatten
 from lassocheck.checks.marking.marker import Marker
-from lassocheck.reference.lasso import lasso_path
-from lassocheck.reference.ridge import ridge_path
 
 ASSIGNMENT = read_assignment("default")
 BANK = bank_for(ASSIGNMENT, "default", "hidden")
@@ -41,26 +40,25 @@ class _Hung(BaseException):
 def exported() -> dict[str, list[dict[str, Any]]]:
     """For each function, its cases in the form that compare.py reads."""
     return {
-        name: [_export(plan, case) for case in flatten(*plan.items_by_claim.values())]
+        name: [_export(plan, case) for case in flatten(*plan.checks.values())]
         for name, (plan,) in Marker(ASSIGNMENT, BANK).plans.items()
     }
 
 
 def _export(plan: Plan, case: Case) -> dict[str, Any]:
-    tolerances, problem, step = ASSIGNMENT.tolerances, case.problem, case.role in STEPS
+    tolerances, problem, step = ASSIGNMENT.tolerances, case.problem, case.kind not in SOLVERS
     share = tolerances.closed_form if step else tolerances.relative
     allowed = share / problem.weights
-    if case in flatten(plan.items_by_claim.get(accuracy, [])):
+    if case in flatten(plan.checks.get(accuracy, [])):
         allowed = np.full_like(allowed, tolerances.accuracy)
     # Solved afresh, because a case that lassocheck only compares with another has no truth.
-    solve = ridge_path if case.role == "ridge" else lasso_path
-    case = replace(case, truth=solve(problem.X, problem.y, problem.alphas))
+    case = solved(case)
     return {
         "calls": [call.args for call in plan.job(case).calls],
-        "shape": () if step else case.truth.shape if case.role == "path" else case.truth[0].shape,
-        "truth": plan.contract.expected(case),
-        "zeros": (case.slack > MARGIN) & (case.role != "ridge"),
-        "unique": case.role == "ridge" or problem.full_rank,
+        "shape": plan.contract.kind.expected(plan.contract, case, 0)[0].shape,
+        "truth": case.truth,
+        "zeros": case.slack > MARGIN,
+        "unique": case.has_one_solution,
         "X": problem.X,
         "allowed": allowed,
         "allowed_fit": share * problem.scale,

@@ -10,7 +10,8 @@ from cases import BANK
 
 from lassocheck.reference.lasso import lasso, lasso_path
 from lassocheck.reference.objectives import Array
-from lassocheck.reference.truth import lasso_truth
+from lassocheck.reference.penalties import LASSO
+from lassocheck.reference.truth import ground_truth
 
 Solver = Callable[[Array, Array, float], object]
 
@@ -24,7 +25,9 @@ def against_cvxpy(_: Bench) -> Iterator[Row]:
 
     work = f"Certified lasso against cvxpy, mean of the bank's {len(problems)} problems"
     yield speedup(work, each(_cvxpy), each(lasso), 5)
-    yield timed("cvxpy, polished and certified, on the same", each(lasso_truth))
+    yield timed(
+        "cvxpy, compared, polished and certified, on the same", each(partial(ground_truth, LASSO))
+    )
 
 
 def long_path(_: Bench) -> Iterator[Row]:

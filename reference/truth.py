@@ -1,14 +1,16 @@
-"""Ground truth from cvxpy, polished and certified. It uses no coordinate descent."""
+"""Ground truth from cvxpy. The polish that gives it exact zeros could solve the problem alone, so
+cvxpy's own answer is first held against the reference's."""
 
 import warnings
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lassocheck.reference.certify import ROUNDING, best_lasso_gap, certified
+from lassocheck.reference.certify import ROUNDING, certified
 from lassocheck.reference.inputs import UnitProblem, as_data, as_penalty
-from lassocheck.reference.objectives import Array, NotCertified, ridge_gap
+from lassocheck.reference.objectives import Array, NotCertified
+from lassocheck.reference.penalties import Penalty
 from lassocheck.reference.support import solve_on_support
 
 # An interior-point method gives no exact zeros. On a unit problem, less than this stands for one.
@@ -17,54 +19,66 @@ NEGLIGIBLE = 1e-6
 MAX_ENTRIES_PER_COLUMN = 10
 
 
-def lasso_truth(X: ArrayLike, y: ArrayLike, alpha: float) -> Array:
-    """A minimiser of ‖y − Xβ‖² + α‖β‖₁, with exact zeros."""
-    import cvxpy as cp
+class Disagreement(NamedTuple):
+    """Between cvxpy's unpolished answer and the reference's."""
 
+    objective: float  # as a share of ‖y‖²
+    fit: float  # as a share of ‖y‖
+
+
+# Clarabel stops within 1e-8 of the minimum, and a fit errs by at most the root of that.
+ALLOWED = Disagreement(objective=1e-6, fit=1e-3)
+
+
+def ground_truth(penalty: Penalty, X: ArrayLike, y: ArrayLike, alpha: float) -> Array:
+    """A minimiser, with exact zeros. Raises NotCertified unless the two solvers agree."""
     X, y = as_data(X, y)
-    alpha = as_penalty(alpha)
+    rough, apart = second_opinion(penalty, X, y, as_penalty(alpha))
+    if not (apart.objective <= ALLOWED.objective and apart.fit <= ALLOWED.fit):
+        raise NotCertified(
+            f"cvxpy and the reference disagree: by {apart.objective:.1e}·‖y‖² in the objective, "
+            f"and {apart.fit:.1e}·‖y‖ in the fit."
+        )
+    beta = _polish(*penalty.as_lasso(X, y, alpha), rough)
+    return certified(beta, penalty.gap(X, y, beta, alpha), y)
+
+
+def second_opinion(
+    penalty: Penalty, X: Array, y: Array, alpha: float
+) -> tuple[Array, Disagreement]:
+    """cvxpy's answer as it comes, and how far that is from the reference's."""
+    [ours] = penalty.solve(X, y, np.array([alpha], dtype=float))
+    X, y, alpha = penalty.as_lasso(X, y, alpha)
     unit = UnitProblem.of(X, y)
-    thresholds = unit.thresholds(alpha)
-    b = cp.Variable(X.shape[1])
-    rough = _minimise(cp.sum_squares(unit.y - unit.X @ b) + 2 * thresholds @ cp.abs(b), b)
-    beta = _polish(unit, thresholds, rough) * unit.units
-    return certified(beta, best_lasso_gap(X, y, beta, alpha), y)
+    rough = _minimise(unit, unit.thresholds(alpha))
+    both = np.array([rough, ours / unit.units])
+    fits = both @ unit.X.T
+    objectives = np.square(unit.y - fits).sum(axis=1) + 2 * np.abs(both) @ unit.thresholds(alpha)
+    apart = Disagreement(float(np.ptp(objectives)), float(np.linalg.norm(fits[0] - fits[1])))
+    return rough * unit.units, apart
 
 
-def ridge_truth(X: ArrayLike, y: ArrayLike, alpha: float) -> Array:
-    """A minimiser of ‖y − Xβ‖² + α‖β‖₂², which is least squares with the penalty as extra rows."""
-    import cvxpy as cp
+def _minimise(unit: UnitProblem, thresholds: Array) -> Array:
+    import cvxpy as cp  # which takes a second
 
-    X, y = as_data(X, y)
-    alpha = as_penalty(alpha)
-    p = X.shape[1]
-    unit = UnitProblem.of(np.vstack([X, np.sqrt(alpha) * np.eye(p)]), np.append(y, np.zeros(p)))
-    b = cp.Variable(p)
-    rough = _minimise(cp.sum_squares(unit.y - unit.X @ b), b)
-    polished = rough + np.linalg.lstsq(unit.X, unit.y - unit.X @ rough)[0]
-    beta = np.where(X.any(axis=0) & y.any(), polished * unit.units, 0.0)
-    return certified(beta, ridge_gap(X, y, beta, alpha), y)
-
-
-def _minimise(objective: Any, variable: Any) -> Array:
-    import cvxpy as cp
-
+    b = cp.Variable(len(thresholds))
+    objective = cp.sum_squares(unit.y - unit.X @ b) + 2 * thresholds @ cp.abs(b)
     problem = cp.Problem(cp.Minimize(objective))
     with warnings.catch_warnings():
-        # The certificate is the judge of accuracy.
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")  # as ALLOWED will show
         try:
             problem.solve(solver=cp.CLARABEL)
         except cp.SolverError as error:
             raise NotCertified(f"cvxpy failed: {error}") from error
-    if variable.value is None:
+    if b.value is None:
         raise NotCertified(f"cvxpy found no solution: {problem.status}")
-    return np.asarray(variable.value)
+    return np.asarray(b.value)
 
 
-def _polish(unit: UnitProblem, thresholds: Array, rough: Array) -> Array:
+def _polish(X: Array, y: Array, alpha: float, rough: Array) -> Array:
     """Solve exactly on cvxpy's support. A column that it left out by a hair is then let in."""
-    gram = unit.X.T @ unit.X
+    unit = UnitProblem.of(X, y)
+    gram, thresholds, rough = unit.X.T @ unit.X, unit.thresholds(alpha), rough / unit.units
     beta = np.where(np.abs(rough) > NEGLIGIBLE, rough, 0.0)
     for _ in range(MAX_ENTRIES_PER_COLUMN * len(beta)):
         beta = solve_on_support(unit, gram, thresholds, beta)
@@ -74,4 +88,4 @@ def _polish(unit: UnitProblem, thresholds: Array, rough: Array) -> Array:
         if excess[worst] <= ROUNDING:
             break
         beta[worst] = np.copysign(excess[worst], pull[worst])
-    return beta
+    return beta * unit.units

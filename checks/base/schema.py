@@ -3,11 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from lassocheck.checks.base.tolerances import Tolerances
 
-Role = Literal["threshold", "update", "lasso", "path", "ridge"]
 Objective = Literal["rss", "rss/2", "rss/n", "rss/2n"]
 Shape = Literal["vector", "column", "either"]
 Argument = str | bool | int | float
@@ -39,6 +38,7 @@ class Function(Section, frozen=True):
     objective: Objective | None = None
     y_shape: Shape | None = None
     extra_returns: bool = False
+    kind: str | UnsetType = UNSET  # given only where it is not the key of this table
 
 
 class Limits(Section, frozen=True):
@@ -89,7 +89,7 @@ class Assignment(Section, frozen=True):
     adapter: str = ""  # Python source, run after the submission
     template: str = ""  # the notebook to hand out, relative to the assignment file
     convention: Convention = Convention()
-    functions: dict[Role, Function] = {}
+    functions: dict[str, Function] = {}
     tolerances: Tolerances = Tolerances()
     limits: Limits = Limits()
     environment: Environment = Environment()
@@ -103,3 +103,6 @@ class Assignment(Section, frozen=True):
     @property
     def names(self) -> list[str]:
         return [function.name for function in self.functions.values()]
+
+    def kind_of(self, key: str) -> str:
+        return self.functions[key].kind or key

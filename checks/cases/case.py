@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 from msgspec import Struct
 
-from lassocheck.checks.base.schema import Convention, Role
+from lassocheck.checks.base.schema import Convention
 from lassocheck.checks.base.tolerances import STRUCTURE, WELL_CONDITIONED
+from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.reference.objectives import Array
+from lassocheck.reference.penalties import Penalty
 
-LASSO: tuple[Role, ...] = ("lasso", "path")
-SOLVERS: tuple[Role, ...] = (*LASSO, "ridge")
-STEPS: tuple[Role, ...] = ("threshold", "update")
-ROLES: tuple[Role, ...] = (*STEPS, *SOLVERS)
+if TYPE_CHECKING:
+    from lassocheck.checks.cases.kind import Kind
 
 
 class Design(Struct, frozen=True):
@@ -104,10 +104,10 @@ class Problem:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """Every role is a lasso or ridge problem: thresholding is one with X = [[1]], and an update
-    is one with a single column and the partial residual. So the same claims judge them all."""
+    """Every case is a penalised regression: thresholding is one with X = [[1]], and an update is
+    one with a single column and the partial residual. So the same claims judge them all."""
 
-    role: Role
+    kind: "Kind"  # that it was drawn for
     family: str
     design: Design
     X: Array  # as handed over; for a solver, without any constant column
@@ -119,20 +119,33 @@ class Case:
     j: int = 0
     form: Literal["plain", "integer", "fortran"] = "plain"
 
+    @cached_property
+    def penalty(self) -> Penalty:
+        return self.kind.penalty.scaled(self.magnitude)
+
+    @property
+    def descends(self) -> bool:
+        """Whether there is no formula for its solution."""
+        return self.kind in SOLVERS and self.penalty.sparse
+
+    @property
+    def has_one_solution(self) -> bool:
+        return self.problem.full_rank or self.penalty.squared > 0
+
     @property
     def has_intercept(self) -> bool:
-        return self.role in SOLVERS and self.design.intercept != "none"
+        return self.kind in SOLVERS and self.design.intercept != "none"
 
     @property
     def updates_intercept(self) -> bool:
-        return self.role == "update" and self.design.intercept == "column" and self.j == 0
+        return self.start is not None and self.design.intercept == "column" and self.j == 0
 
     @cached_property
     def spread(self) -> Array:
         """What the solver divides each column by."""
-        if self.role in SOLVERS and self.design.standardise:
+        if self.kind in SOLVERS and self.design.standardise:
             return np.asarray(self.X.std(axis=0))
-        return np.ones(self.X.shape[1] if self.role in SOLVERS else 1)
+        return np.ones(self.X.shape[1] if self.kind in SOLVERS else 1)
 
     @cached_property
     def problem(self) -> Problem:
@@ -160,9 +173,11 @@ class Case:
 
     @cached_property
     def slack(self) -> Array:
-        """How far each true lasso coefficient is inside (+) or outside (−) the dead zone."""
+        """How far each true coefficient is inside (+) or outside (−) the dead zone."""
         problem = self.problem
-        room = problem.alphas[:, None] / 2 - np.abs(problem.pulls(self.truth))
+        room = problem.alphas[:, None] * self.penalty.absolute / 2 - np.abs(
+            problem.pulls(self.truth)
+        )
         return np.asarray(room / problem.squares * problem.weights)
 
     @property
@@ -176,7 +191,7 @@ class Case:
         return replace(
             self,
             y=self.y * factor,
-            alphas=self.alphas if self.role == "ridge" else self.alphas * factor,
+            alphas=self.alphas * self.penalty.alpha_factor(factor),
             truth=self.truth * factor,
             magnitude=self.magnitude * factor,
             start=None if self.start is None else self.start * factor,

@@ -7,8 +7,8 @@ Claims are written for the one internal problem, ‖y − Xβ‖² + α·penalty
 import re
 
 from lassocheck.checks.base.schema import Objective
-from lassocheck.checks.cases.case import SOLVERS
 from lassocheck.checks.cases.contract import Contract
+from lassocheck.checks.cases.kind_groups import SOLVERS
 
 SQUARED_ERRORS: dict[Objective, str] = {
     "rss": "‖y − Xβ‖²",
@@ -22,24 +22,23 @@ PENALTIES: dict[Objective, dict[str, str]] = {
     "rss/n": {"α": "n·alpha", "α/2": "n·alpha/2"},
     "rss/2n": {"α": "2·n·alpha", "α/2": "n·alpha"},
 }
-THRESHOLD = {"α": "2·t", "α/2": "t", "xⱼᵀrⱼ": "a", "‖β‖₁": "|S(a, t)|"}
 
 
 def restate(text: str, contract: Contract) -> str:
-    symbols = _symbols(contract)
+    symbols = PENALTIES[contract.objective] | contract.kind.symbols(contract)
     longest_first = sorted(symbols, key=len, reverse=True)
     return re.sub("|".join(map(re.escape, longest_first)), lambda found: symbols[found[0]], text)
 
 
 def objective(contract: Contract) -> str:
-    penalty = "‖β‖₂²" if contract.role == "ridge" else "‖β‖₁"
-    return restate(f"{SQUARED_ERRORS[contract.objective]} + alpha·{penalty}", contract)
+    error, penalty = SQUARED_ERRORS[contract.objective], contract.kind.penalty.formula
+    return restate(f"{error} + alpha·{penalty}", contract)
 
 
 def legend(contract: Contract) -> str:
     """What the symbols that `restate` brings in stand for."""
     convention = contract.assignment.convention
-    if contract.role not in SOLVERS or convention.intercept == "none":
+    if contract.kind not in SOLVERS or convention.intercept == "none":
         return ""
     given = "X[:, 1:]" if convention.intercept == "column" else "X"
     centred = (
@@ -48,20 +47,3 @@ def legend(contract: Contract) -> str:
     )
     scaled = " with column j divided by its standard deviation sⱼ. γⱼ = sⱼ·βⱼ"
     return f"{centred}{scaled * convention.standardise}."
-
-
-def _symbols(contract: Contract) -> dict[str, str]:
-    if contract.role == "threshold":
-        return THRESHOLD
-    convention, symbols = contract.assignment.convention, PENALTIES[contract.objective].copy()
-    if contract.role == "update" and convention.intercept == "column":
-        symbols["‖β‖₁"] = "‖β[1:]‖₁"
-    if contract.role == "update" or convention.intercept == "none":
-        return symbols
-    symbols |= {"X": "Z", "xⱼ": "zⱼ", "y − Xβ": "y − β₀ − Xβ", "β₀ = ȳ − x̄ᵀβ": "β₀ = ȳ − x̄ᵀβ"}
-    if convention.intercept == "column":
-        symbols["y − Xβ"] = "y − β₀·X[:, 0] − X[:, 1:]β"
-        symbols["β₀ = ȳ − x̄ᵀβ"] = "β₀ = (ȳ − x̄ᵀβ) / X[0, 0]"
-    if convention.standardise:
-        symbols["β"] = "γ"
-    return symbols

@@ -1,14 +1,16 @@
-"""A solver's answer to one case, in the internal form."""
+"""A function's answer to one case."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from lassocheck.checks.base.tolerances import Tolerances
-from lassocheck.checks.cases.case import STEPS, Case, Problem
+from lassocheck.checks.cases.case import Case, Problem
+from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.checks.running.protocol import Reply
-from lassocheck.reference.objectives import Array, shrink
+from lassocheck.reference.objectives import Array
 
 
 @dataclass(eq=False)
@@ -16,22 +18,28 @@ class Trial:
     case: Case
     reply: Reply
     tolerances: Tolerances
-    betas: Array  # a row for each alpha; meaningless when there is `trouble`
-    intercepts: Array | None = None
     trouble: str = ""  # why there is no usable answer
     diverged: bool = False
     misshapen: str = ""  # the answer could be read, but its shape is not the contract's
     changed: tuple[str, ...] = ()  # the inputs that were written to
-    first_index: int = 0  # the number that the student knows the first coefficient by
 
     @property
     def problem(self) -> Problem:
         return self.case.problem
 
+
+@dataclass(eq=False, kw_only=True)
+class Fit(Trial):
+    """An answer that is a table of coefficients, in the internal form."""
+
+    betas: Array  # a row for each alpha; meaningless when there is `trouble`
+    intercepts: Array | None = None
+    first_index: int = 0  # the number that the student knows the first coefficient by
+
     @property
     def tolerance(self) -> float:
-        steps = self.case.role in STEPS
-        return self.tolerances.closed_form if steps else self.tolerances.relative
+        solver = self.case.kind in SOLVERS
+        return self.tolerances.relative if solver else self.tolerances.closed_form
 
     @cached_property
     def fits(self) -> Array:
@@ -50,10 +58,8 @@ class Trial:
     def best_steps(self) -> Array:
         """The best value of each coefficient, given the answer's other coefficients."""
         problem = self.problem
-        pulls, alphas = problem.pulls(self.betas), problem.alphas[:, None]
-        if self.case.role == "ridge":
-            return pulls / (problem.squares + alphas)
-        return shrink(pulls, alphas / 2) / problem.squares
+        pulls = problem.pulls(self.betas)
+        return self.case.penalty.step(pulls, problem.squares, problem.alphas[:, None])
 
     def distance(self, betas: Array) -> Array:
         return np.asarray(np.abs(self.betas - betas) * self.problem.weights)
@@ -64,8 +70,13 @@ class Trial:
 
     def value(self, row: int, j: int) -> str:
         """Such as "coefficient 2 is 0.5", in the student's own units."""
-        subject = "the answer" if self.case.role in STEPS else f"coefficient {j + self.first_index}"
+        solver = self.case.kind in SOLVERS
+        subject = f"coefficient {j + self.first_index}" if solver else "the answer"
         return f"{subject} is {self.shown(self.betas[row, j], j)}"
 
     def shown(self, coefficient: float | Array, j: int) -> str:
         return f"{float(coefficient / self.case.spread[j]) + 0.0:.7g}"
+
+
+def fits_among(trials: Iterable[Trial]) -> list[Fit]:
+    return [trial for trial in trials if isinstance(trial, Fit)]

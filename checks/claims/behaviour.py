@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from lassocheck.checks.cases.case import SOLVERS, Case
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.kind_groups import ON_DATA, SOLVERS
+from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.claims.claim import Finding, Findings, Mistake, beside, claim, fail, within
 
 WRONG_SHAPE = Mistake(
@@ -23,12 +24,12 @@ KEEPS_STATE = Mistake(
 
 @claim(
     "output-shape",
-    roles=SOLVERS,
-    kind="behaviour",
+    kinds=SOLVERS,
+    group="behaviour",
     applies=lambda case: case.X.shape[1] > 1 and case.family != "no-penalty",
     mistake=WRONG_SHAPE,
 )
-def output_shape(trial: Trial) -> Findings:
+def output_shape(trial: Fit) -> Findings:
     """The answer has the stated shape
 
     The function returns just what the contract states, with the stated axes.
@@ -44,8 +45,8 @@ def in_either_order(case: Case) -> list[Case]:
 
 @claim(
     "inputs-unchanged",
-    roles=["update", *SOLVERS],
-    kind="behaviour",
+    kinds=ON_DATA,
+    group="behaviour",
     variants=in_either_order,
     mistake=Mistake(
         "changes-inputs",
@@ -53,7 +54,7 @@ def in_either_order(case: Case) -> list[Case]:
         "Which in-place operation acts on an argument, or on another name for it?",
     ),
 )
-def inputs_unchanged(*trials: Trial) -> Findings:
+def inputs_unchanged(*trials: Fit) -> Findings:
     """The inputs are left unchanged
 
     The caller's arrays hold the same numbers after the call.
@@ -71,13 +72,13 @@ def interrupted(case: Case) -> list[Case]:
 
 @claim(
     "no-state",
-    roles=SOLVERS,
-    kind="behaviour",
+    kinds=SOLVERS,
+    group="behaviour",
     applies=lambda case: case.family in ("independent", "sweep", "example"),
     variants=interrupted,
     mistake=KEEPS_STATE,
 )
-def no_state(*trials: Trial) -> Findings:
+def no_state(*trials: Fit) -> Findings:
     """Calls do not affect each other
 
     The same call gives the same fit later, and a later call leaves an earlier answer alone.

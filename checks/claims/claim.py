@@ -8,12 +8,14 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from lassocheck.checks.base.docstrings import paragraphs
-from lassocheck.checks.base.schema import Convention, Role
+from lassocheck.checks.base.schema import Convention
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.contract import Contract
+from lassocheck.checks.cases.kind_groups import Kinds
 from lassocheck.checks.cases.notation import restate
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.trial import Fit, Trial
 from lassocheck.reference.objectives import Array
+from lassocheck.reference.penalties import LASSO, RIDGE
 
 
 class Finding(NamedTuple):
@@ -57,19 +59,19 @@ def itself(case: Case) -> Sequence[Case]:
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """Made by `@claim`. The check's docstring is a title, then the statement, then any other
-    statement for ridge. Statements are in the internal notation, which `restate` translates."""
+    """Made by `@claim`. The check's docstring is a title, then the statement, or one for each
+    penalty by name. Statements are in the internal notation, which `restate` translates."""
 
     id: str
     check: Callable[..., Findings]  # takes one trial for each of `variants(case)`
-    roles: Sequence[Role]
+    kinds: Kinds
     source: str = ""  # the lecture notes that state it; empty for a line of the contract
     applies: Callable[[Case], bool] = ordinary
     variants: Callable[[Case], Sequence[Case]] = itself
     sample: int | None = None  # how many cases to use, where each costs extra calls
-    # theorem: judged on its own. edge: presupposes the role's core claim. behaviour: judged on
+    # theorem: judged on its own. edge: presupposes the kind's core claim. behaviour: judged on
     # any answer that is not trivial, right or wrong.
-    kind: Literal["theorem", "edge", "behaviour"] = "theorem"
+    group: Literal["theorem", "edge", "behaviour"] = "theorem"
     allows: Callable[[Convention], bool] = lambda convention: True
     mistake: Mistake | None = None
 
@@ -82,14 +84,18 @@ class Claim:
         return " ".join(paragraphs(self.check)[1:])
 
     def statement_for(self, contract: Contract) -> str:
-        return restate(paragraphs(self.check)[-1 if contract.role == "ridge" else 1], contract)
+        statements = paragraphs(self.check)[1:]
+        own = [each for each in statements if contract.kind.penalty.name in each.lower()]
+        return restate(" ".join(own or statements), contract)
 
     def judge(self, trials: Sequence[Trial]) -> Finding:
         """The first failure, or else the nearest miss."""
         for trial in trials:
             if trial.trouble:
-                calls = tuple((trial, row) for row in range(len(trial.betas)))
-                return PASSED if self.kind == "behaviour" else Finding(np.inf, trial.trouble, calls)
+                calls = tuple((trial, row) for row in range(len(trial.case.alphas)))
+                return (
+                    PASSED if self.group == "behaviour" else Finding(np.inf, trial.trouble, calls)
+                )
         nearest = PASSED
         for finding in self.check(*trials):
             if finding.failed:
@@ -122,7 +128,7 @@ def within(trial: Trial, errors: Array, allowed: float, say: Callable[..., str])
     return Finding(usage, say(*worst), ((trial, worst[0]),))
 
 
-def equals(trial: Trial, expected: Array, called: str, allowed: float | None = None) -> Finding:
+def equals(trial: Fit, expected: Array, called: str, allowed: float | None = None) -> Finding:
     return within(
         trial,
         trial.distance(expected),
@@ -131,18 +137,18 @@ def equals(trial: Trial, expected: Array, called: str, allowed: float | None = N
     )
 
 
-def is_true(trial: Trial) -> Finding:
+def is_true(trial: Fit) -> Finding:
     return equals(trial, trial.case.truth, "it should be")
 
 
-def solves(trial: Trial) -> Finding:
+def solves(trial: Fit) -> Finding:
     """For a variant of a problem: never stricter than the test of optimality on the original."""
     truth = is_true(trial)
     stationary = equals(trial, trial.best_steps, "") if truth.failed else truth
     return truth if stationary.failed else stationary
 
 
-def has_best_intercept(trial: Trial) -> Finding:
+def has_best_intercept(trial: Fit) -> Finding:
     returned = trial.intercepts
     if returned is None:
         return PASSED
@@ -160,9 +166,10 @@ def has_best_intercept(trial: Trial) -> Finding:
     )
 
 
-def norm_name(trial: Trial, order: int) -> str:
+def norm_name(trial: Trial) -> str:
     standardised = trial.case.has_intercept and trial.case.design.standardise
-    return f"the L{order} norm{' of the standardised coefficients' * standardised}"
+    name = {LASSO: "L1 norm", RIDGE: "L2 norm"}.get(trial.case.penalty, "penalty term")
+    return f"the {name}{' of the standardised coefficients' * standardised}"
 
 
 def beside(finding: Finding, other: Trial) -> Finding:

@@ -6,8 +6,9 @@ import numpy as np
 
 from lassocheck.checks.base.schema import Convention
 from lassocheck.checks.base.tolerances import MARGIN
-from lassocheck.checks.cases.case import LASSO, SOLVERS, Case
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.kind_groups import ON_DATA, PATHS, SOLVERS
+from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.claims.claim import (
     Findings,
     Mistake,
@@ -39,14 +40,14 @@ def any_columns(convention: Convention) -> bool:
 
 def shows_inaccuracy(case: Case) -> bool:
     """Ridge is quick, so it gets many coefficients: a few might round well by luck."""
-    families = ("slow", "example", "big" if case.role == "ridge" else "faint")
+    families = ("slow", "example", "faint" if case.penalty.sparse else "big")
     return case.family in families and case.problem.full_rank
 
 
 @claim(
     "accuracy",
-    roles=SOLVERS,
-    kind="edge",
+    kinds=SOLVERS,
+    group="edge",
     applies=shows_inaccuracy,
     variants=lambda case: [case.at_unit_scale()],
     mistake=Mistake(
@@ -55,7 +56,7 @@ def shows_inaccuracy(case: Case) -> bool:
         "Which tolerance or cut-off in your code is coarse next to the accuracy asked for?",
     ),
 )
-def accuracy(trial: Trial) -> Findings:
+def accuracy(trial: Fit) -> Findings:
     """Coefficients are accurate at unit scale
 
     When the coefficients are of size 1, each is within the stated accuracy of the truth.
@@ -82,8 +83,8 @@ def with_zero_column(case: Case) -> list[Case]:
 
 @claim(
     "zero-column",
-    roles=["update", *SOLVERS],
-    kind="edge",
+    kinds=ON_DATA,
+    group="edge",
     applies=lambda case: plain(case) and not case.updates_intercept,
     variants=with_zero_column,
     sample=1,
@@ -94,7 +95,7 @@ def with_zero_column(case: Case) -> list[Case]:
         "What does your code do at a column of length 0, and what should the others get?",
     ),
 )
-def zero_column(trial: Trial) -> Findings:
+def zero_column(trial: Fit) -> Findings:
     """A column of zeros gets coefficient 0
 
     An all-zero column cannot help the fit, so it gets 0 and changes nothing else.
@@ -108,8 +109,8 @@ def zero_column(trial: Trial) -> Findings:
 
 @claim(
     "zero-response",
-    roles=SOLVERS,
-    kind="edge",
+    kinds=SOLVERS,
+    group="edge",
     applies=plain,
     variants=lambda case: [replace(case, y=np.zeros_like(case.y), truth=np.zeros_like(case.truth))],
     sample=1,
@@ -117,7 +118,7 @@ def zero_column(trial: Trial) -> Findings:
         "zero-response", "Fails when y is 0", "Do you divide by the size of y or of the answer?"
     ),
 )
-def zero_response(trial: Trial) -> Findings:
+def zero_response(trial: Fit) -> Findings:
     """y = 0 gives β = 0
 
     With nothing to explain, every coefficient is 0.
@@ -133,8 +134,8 @@ def strongest_column(case: Case) -> list[Case]:
 
 @claim(
     "single-feature",
-    roles=SOLVERS,
-    kind="edge",
+    kinds=SOLVERS,
+    group="edge",
     applies=orthogonal,
     variants=strongest_column,
     sample=1,
@@ -144,7 +145,7 @@ def strongest_column(case: Case) -> list[Case]:
         "Does anything squeeze an axis away, or assume a second column?",
     ),
 )
-def single_feature(trial: Trial) -> Findings:
+def single_feature(trial: Fit) -> Findings:
     """One feature works like any other number
 
     With p = 1 the answer is right, and keeps its axis.
@@ -154,7 +155,7 @@ def single_feature(trial: Trial) -> Findings:
     if (
         trial.misshapen
         and answer is not None
-        and answer.ndim < (2 if trial.case.role == "path" else 1)
+        and answer.ndim < (2 if trial.case.kind in PATHS else 1)
     ):
         yield fail(trial, 0, trial.misshapen)
 
@@ -169,8 +170,8 @@ def as_floats_and_integers(case: Case) -> list[Case]:
 
 @claim(
     "integer-input",
-    roles=["update", *SOLVERS],
-    kind="edge",
+    kinds=ON_DATA,
+    group="edge",
     applies=lambda case: case.family in ("tiny", "example") and case.problem.full_rank,
     variants=as_floats_and_integers,
     sample=1,
@@ -181,21 +182,21 @@ def as_floats_and_integers(case: Case) -> list[Case]:
         "Which of your arrays takes its dtype from an argument, and what can it then hold?",
     ),
 )
-def integer_input(*trials: Trial) -> Findings:
+def integer_input(*trials: Fit) -> Findings:
     """Integer arrays give the same answer
 
     Arguments with an integer dtype give what the same numbers give as floats.
     """
     for floats, integers in zip(trials[::2], trials[1::2], strict=True):
         # At this scale a loose descent in a random order need not repeat itself closely.
-        allowed = MARGIN if floats.case.role in LASSO else None
+        allowed = MARGIN if floats.case.descends else None
         yield equals(integers, floats.betas, "with floats you return", allowed)
 
 
 @claim(
     "memory-order",
-    roles=SOLVERS,
-    kind="edge",
+    kinds=SOLVERS,
+    group="edge",
     applies=plain,
     variants=lambda case: [case.in_fortran_order],
     sample=1,
@@ -205,7 +206,7 @@ def integer_input(*trials: Trial) -> Findings:
         "Does anything flatten, reshape or stride through X as if it were stored by rows?",
     ),
 )
-def memory_order(trial: Trial) -> Findings:
+def memory_order(trial: Fit) -> Findings:
     """Memory order makes no difference
 
     A Fortran-ordered matrix gives the same answer.
@@ -215,8 +216,8 @@ def memory_order(trial: Trial) -> Findings:
 
 @claim(
     "small-response",
-    roles=SOLVERS,
-    kind="edge",
+    kinds=SOLVERS,
+    group="edge",
     applies=plain,
     variants=lambda case: [case.at_unit_scale().scaled(1e-6)],
     sample=2,
@@ -226,7 +227,7 @@ def memory_order(trial: Trial) -> Findings:
         "Is your stopping rule in the same units as the data?",
     ),
 )
-def small_response(trial: Trial) -> Findings:
+def small_response(trial: Fit) -> Findings:
     """Small data is solved as well as large
 
     Coefficients of size 1e-6 are found to the same relative accuracy.
@@ -242,15 +243,15 @@ def shuffled(case: Case) -> list[Case]:
 
 @claim(
     "path-order",
-    roles=["path"],
-    kind="edge",
+    kinds=PATHS,
+    group="edge",
     applies=lambda case: sweep(case) and case.problem.full_rank,
     variants=shuffled,
     sample=1,
     allows=lambda convention: convention.alpha_order == "any",
     mistake=OUT_OF_ORDER,
 )
-def path_order(*trials: Trial) -> Findings:
+def path_order(*trials: Fit) -> Findings:
     """The path follows the order given
 
     Solution i is for alphas[i], whatever their order, and repeats are allowed.

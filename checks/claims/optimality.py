@@ -3,8 +3,16 @@
 import numpy as np
 
 from lassocheck.checks.base.tolerances import MARGIN
-from lassocheck.checks.cases.case import LASSO, SOLVERS, STEPS, Case
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.kind_groups import (
+    FITS,
+    LASSO_SOLVERS,
+    RIDGE_SOLVERS,
+    SOLVERS,
+    THRESHOLDS,
+    UPDATES,
+)
+from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.claims.claim import (
     Findings,
     Mistake,
@@ -23,8 +31,8 @@ def orthogonal(case: Case) -> bool:
     return ordinary(case) and case.problem.orthogonal
 
 
-@claim("one-dimensional", roles=["threshold"], source="PSL")
-def one_dimensional(trial: Trial) -> Findings:
+@claim("one-dimensional", kinds=THRESHOLDS, source="PSL")
+def one_dimensional(trial: Fit) -> Findings:
     """Soft-thresholding solves the one-dimensional problem
 
     (x − a)² + α·|x| is least at x = S(a, α/2).
@@ -34,7 +42,7 @@ def one_dimensional(trial: Trial) -> Findings:
 
 @claim(
     "boundary",
-    roles=["threshold"],
+    kinds=THRESHOLDS,
     source="PSL",
     applies=lambda case: case.family == "boundary",
     mistake=Mistake(
@@ -44,7 +52,7 @@ def one_dimensional(trial: Trial) -> Findings:
         covers=("no-penalty",),
     ),
 )
-def boundary(trial: Trial) -> Findings:
+def boundary(trial: Fit) -> Findings:
     """Thresholding holds at its corners
 
     The minimiser is 0 at a = 0, and exactly on the threshold.
@@ -52,8 +60,8 @@ def boundary(trial: Trial) -> Findings:
     yield is_true(trial)
 
 
-@claim("coordinate-step", roles=["update"], source="PSL")
-def coordinate_step(trial: Trial) -> Findings:
+@claim("coordinate-step", kinds=UPDATES, source="PSL")
+def coordinate_step(trial: Fit) -> Findings:
     """One update minimises over one coefficient
 
     An update gives the best βⱼ with the rest fixed, so the solution is a fixed point of each.
@@ -61,17 +69,17 @@ def coordinate_step(trial: Trial) -> Findings:
     yield equals(trial, trial.case.truth, "with the others fixed, the best value is")
 
 
-@claim("optimal", roles=LASSO, source="both")
-def optimal(trial: Trial) -> Findings:
+@claim("optimal", kinds=SOLVERS, source="both")
+def optimal(trial: Fit) -> Findings:
     """The answer minimises the objective
 
     The optimality conditions hold, and the objective equals cvxpy's minimum.
     """
     case, problem = trial.case, trial.problem
     yield equals(trial, trial.best_steps, "given the others, its best value is")
-    reached = trial.rss + problem.alphas * np.abs(trial.betas).sum(axis=1)
+    reached = trial.rss + problem.alphas * case.penalty.value(trial.betas)
     least = np.square(problem.y - case.true_fits).sum(axis=1)
-    least += problem.alphas * np.abs(case.truth).sum(axis=1)
+    least += problem.alphas * case.penalty.value(case.truth)
     yield within(
         trial,
         (reached - least) / problem.scale**2,
@@ -80,8 +88,8 @@ def optimal(trial: Trial) -> Findings:
     )
 
 
-@claim("orthogonal-soft-threshold", roles=LASSO, source="PSL", applies=orthogonal)
-def orthogonal_soft_threshold(trial: Trial) -> Findings:
+@claim("orthogonal-soft-threshold", kinds=LASSO_SOLVERS, source="PSL", applies=orthogonal)
+def orthogonal_soft_threshold(trial: Fit) -> Findings:
     """Soft-thresholding under orthonormal X
 
     If XᵀX is diagonal, βⱼ = S(xⱼᵀy, α/2) / ‖xⱼ‖², on and either side of the threshold.
@@ -91,8 +99,8 @@ def orthogonal_soft_threshold(trial: Trial) -> Findings:
     yield equals(trial, expected, "soft-thresholding gives")
 
 
-@claim("ridge-closed-form", roles=["ridge"], source="W5")
-def ridge_closed_form(trial: Trial) -> Findings:
+@claim("ridge-closed-form", kinds=RIDGE_SOLVERS, source="W5")
+def ridge_closed_form(trial: Fit) -> Findings:
     """Ridge equals its closed form
 
     β = (XᵀX + α·I)⁻¹Xᵀy, also for p > n.
@@ -100,8 +108,8 @@ def ridge_closed_form(trial: Trial) -> Findings:
     yield equals(trial, trial.case.truth, "the closed form gives")
 
 
-@claim("ridge-linear-shrinkage", roles=["ridge"], source="PSL", applies=orthogonal)
-def ridge_linear_shrinkage(trial: Trial) -> Findings:
+@claim("ridge-linear-shrinkage", kinds=RIDGE_SOLVERS, source="PSL", applies=orthogonal)
+def ridge_linear_shrinkage(trial: Fit) -> Findings:
     """Ridge shrinks in proportion under orthonormal X
 
     If XᵀX is diagonal, βⱼ = xⱼᵀy / (‖xⱼ‖² + α).
@@ -114,7 +122,7 @@ def ridge_linear_shrinkage(trial: Trial) -> Findings:
 
 @claim(
     "exact-zeros",
-    roles=[*STEPS, *SOLVERS],
+    kinds=FITS,
     source="both",
     mistake=Mistake(
         "inexact-zeros",
@@ -123,7 +131,7 @@ def ridge_linear_shrinkage(trial: Trial) -> Findings:
         covers=("large-penalty",),
     ),
 )
-def exact_zeros(trial: Trial) -> Findings:
+def exact_zeros(trial: Fit) -> Findings:
     """Lasso gives exact zeros, and ridge does not
 
     Lasso sets a penalised coefficient exactly to 0 when |xⱼᵀrⱼ| < α/2, by a margin.
@@ -131,9 +139,8 @@ def exact_zeros(trial: Trial) -> Findings:
     Ridge leaves every coefficient non-zero on generic data.
     """
     case, zero = trial.case, trial.betas == 0
-    if case.role != "ridge":
-        for i, j in np.argwhere(~zero & (case.slack > MARGIN)):
-            yield fail(trial, i, f"{trial.value(i, j)}; it should be exactly 0")
+    for i, j in np.argwhere(~zero & (case.slack > MARGIN)):
+        yield fail(trial, i, f"{trial.value(i, j)}; it should be exactly 0")
     needed = np.abs(case.truth) * case.problem.weights > MARGIN
     if case.problem.full_rank:
         for i, j in np.argwhere(zero & needed):
@@ -144,15 +151,15 @@ def exact_zeros(trial: Trial) -> Findings:
 
 @claim(
     "no-penalty",
-    roles=[*STEPS, *SOLVERS],
+    kinds=FITS,
     source="W5",
     applies=lambda case: case.family == "no-penalty",
-    variants=lambda case: [case, case.at([-1]).at_unit_scale()] if case.role in SOLVERS else [case],
+    variants=lambda case: [case, case.at([-1]).at_unit_scale()] if case.kind in SOLVERS else [case],
     mistake=Mistake(
         "no-penalty", "Fails when the penalty is 0", "What in your code needs alpha to be positive?"
     ),
 )
-def no_penalty(trial: Trial, small: Trial | None = None) -> Findings:
+def no_penalty(trial: Fit, small: Fit | None = None) -> Findings:
     """No penalty gives least squares
 
     With full column rank, a penalty of 0 gives least squares.
@@ -168,7 +175,7 @@ def no_penalty(trial: Trial, small: Trial | None = None) -> Findings:
 
 @claim(
     "intercept",
-    roles=SOLVERS,
+    kinds=SOLVERS,
     source="W5",
     allows=lambda convention: convention.intercept != "none",
     mistake=Mistake(
@@ -178,7 +185,7 @@ def no_penalty(trial: Trial, small: Trial | None = None) -> Findings:
         covers=("no-penalty", "large-penalty"),
     ),
 )
-def intercept(trial: Trial) -> Findings:
+def intercept(trial: Fit) -> Findings:
     """The intercept is free
 
     With no penalty on it, β₀ = ȳ − x̄ᵀβ, so the residuals sum to 0.

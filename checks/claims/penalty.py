@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from lassocheck.checks.base.tolerances import MARGIN
-from lassocheck.checks.cases.case import LASSO, SOLVERS, STEPS, Case
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.kind_groups import FITS, LASSO_SOLVERS, SOLVERS
+from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.claims.claim import (
     Finding,
     Findings,
@@ -22,14 +23,14 @@ from lassocheck.checks.claims.claim import (
     norm_name,
     within,
 )
-from lassocheck.reference.objectives import Array, shrink
+from lassocheck.reference.objectives import Array
 
 
 def sweep(case: Case) -> bool:
     return case.family in ("sweep", "example") and len(case.alphas) > 1
 
 
-def never_falls(trial: Trial, ours: Array, theirs: Array, wrong_way: str) -> Findings:
+def never_falls(trial: Fit, ours: Array, theirs: Array, wrong_way: str) -> Findings:
     """Both arrays are shares of the problem's scale, in the order of the case's alphas."""
     order = np.argsort(trial.case.alphas)
     falls = -np.diff(theirs[order])
@@ -44,8 +45,8 @@ def never_falls(trial: Trial, ours: Array, theirs: Array, wrong_way: str) -> Fin
         yield Finding(np.inf, "the answer does not respond to the penalty", shown)
 
 
-@claim("monotone-rss", roles=SOLVERS, source="PSL", applies=sweep)
-def monotone_rss(trial: Trial) -> Findings:
+@claim("monotone-rss", kinds=SOLVERS, source="PSL", applies=sweep)
+def monotone_rss(trial: Fit) -> Findings:
     """More penalty, more training error
 
     Training RSS never falls as the penalty grows.
@@ -55,24 +56,23 @@ def monotone_rss(trial: Trial) -> Findings:
     yield from never_falls(trial, ours, np.sqrt(trial.rss) / problem.scale, "the RSS falls")
 
 
-@claim("monotone-norm", roles=[*STEPS, *SOLVERS], source="PSL", applies=sweep)
-def monotone_norm(trial: Trial) -> Findings:
+@claim("monotone-norm", kinds=FITS, source="PSL", applies=sweep)
+def monotone_norm(trial: Fit) -> Findings:
     """More penalty, smaller coefficients
 
     The lasso's ‖β‖₁ never rises as the penalty grows.
 
     Ridge's ‖β‖₂ never rises as the penalty grows.
     """
-    order = 2 if trial.case.role == "ridge" else 1
     ours, theirs = (
-        -np.linalg.norm(betas, order, axis=1) * trial.problem.weights.min()
+        -trial.case.penalty.size(betas) * trial.problem.weights.min()
         for betas in (trial.case.truth, trial.betas)
     )
-    yield from never_falls(trial, ours, theirs, f"{norm_name(trial, order)} rises")
+    yield from never_falls(trial, ours, theirs, f"{norm_name(trial)} rises")
 
 
-@claim("constrained-form", roles=SOLVERS, source="both", applies=sweep)
-def constrained_form(trial: Trial) -> Findings:
+@claim("constrained-form", kinds=SOLVERS, source="both", applies=sweep)
+def constrained_form(trial: Fit) -> Findings:
     """The answer is the best fit within its own budget
 
     The penalised solution also minimises RSS inside the L1 (lasso) or L2 (ridge) ball of its
@@ -81,12 +81,9 @@ def constrained_form(trial: Trial) -> Findings:
     problem, betas = trial.problem, trial.betas
     pulls, slopes = problem.pulls(betas), problem.marginal - betas @ problem.gram
     # That holds exactly when some multiplier makes β stationary, and β itself says which.
-    if trial.case.role == "ridge":
-        size = np.square(betas).sum(axis=1, keepdims=True)
-        price = np.maximum((slopes * betas).sum(axis=1, keepdims=True), 0) / np.where(size, size, 1)
-        best = np.where(size, pulls / (problem.squares + price), 0)
-    else:
-        best = shrink(pulls, np.abs(slopes).max(axis=1, keepdims=True)) / problem.squares
+    penalty = trial.case.penalty
+    best = penalty.step(pulls, problem.squares, penalty.multiplier(slopes, betas)[:, None])
+    best *= betas.any(axis=1, keepdims=True)  # a budget of 0 leaves no choice
     yield equals(trial, best, "at the same norm the RSS could be lower, with it nearer")
     binding = (np.abs(slopes) / problem.squares * problem.weights).max(axis=1) > trial.tolerance
     if trial.case.truth.any() and not (binding & betas.any(axis=1)).any():
@@ -95,7 +92,7 @@ def constrained_form(trial: Trial) -> Findings:
 
 @claim(
     "large-penalty",
-    roles=SOLVERS,
+    kinds=SOLVERS,
     source="W5",
     applies=lambda case: case.family == "large-penalty",
     mistake=Mistake(
@@ -105,7 +102,7 @@ def constrained_form(trial: Trial) -> Findings:
         covers=("zero-response",),
     ),
 )
-def large_penalty(trial: Trial) -> Findings:
+def large_penalty(trial: Fit) -> Findings:
     """A large penalty gives zero
 
     The lasso's β is exactly 0 when ‖Xᵀy‖∞ < α/2, and not at smaller penalties.
@@ -120,10 +117,9 @@ def large_penalty(trial: Trial) -> Findings:
         yield fail(
             trial, i, "the answer is 0 or next to it, though the penalty is too small for that"
         )
-    if case.role in LASSO:
-        above = case.slack.min(axis=1, keepdims=True) > MARGIN
-        for i, j in np.argwhere(above & (trial.betas != 0)):
-            yield fail(trial, i, f"{trial.value(i, j)}; at this penalty it should be exactly 0")
+    above = case.slack.min(axis=1, keepdims=True) > MARGIN
+    for i, j in np.argwhere(above & (trial.betas != 0)):
+        yield fail(trial, i, f"{trial.value(i, j)}; at this penalty it should be exactly 0")
     yield within(
         trial,
         trial.errors * vanishes[:, None],
@@ -149,13 +145,13 @@ def rescaled(case: Case) -> list[Case]:
 
 @claim(
     "scale",
-    roles=LASSO,
+    kinds=LASSO_SOLVERS,
     source="W5",
     applies=has_strong_column,
     variants=rescaled,
     sample=1,
 )
-def scale(trial: Trial, smaller: Trial, shortened: Trial | None = None) -> Findings:
+def scale(trial: Fit, smaller: Fit, shortened: Fit | None = None) -> Findings:
     """The answer scales with the data
 
     Scaling y and the penalty by c scales β by c. Under a penalty, rescaling an active column

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from lassocheck.checks.cases.case import LASSO, Case
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.kind_groups import LASSO_SOLVERS
+from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.claims.claim import Findings, claim, is_true, norm_name, ordinary, within
 
 
@@ -13,13 +14,13 @@ def deficient(case: Case) -> bool:
 
 @claim(
     "unique-full-rank",
-    roles=LASSO,
+    kinds=LASSO_SOLVERS,
     source="PSL",
     applies=lambda case: case.family in ("independent", "example") and case.problem.full_rank,
     variants=lambda case: [case, case.reordered],
     sample=1,
 )
-def unique_full_rank(*trials: Trial) -> Findings:
+def unique_full_rank(*trials: Fit) -> Findings:
     """With full column rank there is one answer
 
     With full column rank β is unique: it equals the truth, whatever the order of rows or columns.
@@ -27,8 +28,8 @@ def unique_full_rank(*trials: Trial) -> Findings:
     yield from map(is_true, trials)
 
 
-@claim("unique-fit", roles=LASSO, source="PSL", applies=deficient)
-def unique_fit(trial: Trial) -> Findings:
+@claim("unique-fit", kinds=LASSO_SOLVERS, source="PSL", applies=deficient)
+def unique_fit(trial: Fit) -> Findings:
     """The fitted values are unique
 
     With p > n or dependent columns β may differ, but the fitted values do not.
@@ -43,8 +44,8 @@ def unique_fit(trial: Trial) -> Findings:
     )
 
 
-@claim("unique-l1-norm", roles=LASSO, source="PSL", applies=deficient)
-def unique_l1_norm(trial: Trial) -> Findings:
+@claim("unique-l1-norm", kinds=LASSO_SOLVERS, source="PSL", applies=deficient)
+def unique_l1_norm(trial: Fit) -> Findings:
     """The L1 norm is unique
 
     With p > n or dependent columns, and a positive penalty, every minimiser has the same ‖β‖₁.
@@ -54,5 +55,5 @@ def unique_l1_norm(trial: Trial) -> Findings:
         trial,
         np.abs(theirs - ours) * trial.problem.weights.min(),
         trial.tolerance,
-        lambda i: f"{norm_name(trial, 1)} is {theirs[i]:.7g}; every minimiser has {ours[i]:.7g}",
+        lambda i: f"{norm_name(trial)} is {theirs[i]:.7g}; every minimiser has {ours[i]:.7g}",
     )

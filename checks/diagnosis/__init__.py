@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from lassocheck.checks.cases.trial import fits_among
 from lassocheck.checks.claims import Claim
 from lassocheck.checks.claims.behaviour import KEEPS_STATE, inputs_unchanged, output_shape
 from lassocheck.checks.claims.edges import accuracy
@@ -36,7 +37,7 @@ def diagnose(run: Run, definition: Definition) -> list[Cause]:
 
 def _main_cause(run: Run, definition: Definition) -> Cause | None:
     """Exact explanations are tried first, and then those that only describe a pattern."""
-    trials = run.core_trials
+    trials = run.fits
     return (
         formulas.explain(run)
         or symptoms.rounding(trials)
@@ -70,11 +71,11 @@ def _small_lines(run: Run) -> Iterator[Cause]:
 
 def _exactly(run: Run, claim: Claim) -> Cause | None:
     """What lies behind a small line, where it is not what the line's name suggests."""
-    if claim.kind == "behaviour":
+    if claim.group == "behaviour":
         return None
     if claim is accuracy:
-        trials = [failure.trial for failure in run.outcomes[claim].failures]
-        cause = symptoms.rounding([*run.core_trials, *trials]) or symptoms.snapping(trials)
+        trials = fits_among(failure.trial for failure in run.outcomes[claim].failures)
+        cause = symptoms.rounding([*run.fits, *trials]) or symptoms.snapping(trials)
         if cause := cause or descent.stops_early(trials, nearly_right=True):
             return cause
     return faults.state(run, claim)

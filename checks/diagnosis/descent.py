@@ -8,8 +8,8 @@ import numpy as np
 
 from lassocheck.checks.base.kit import HAS_SOLVERS
 from lassocheck.checks.base.tolerances import EXPLAINED, MARGIN
-from lassocheck.checks.cases.case import LASSO
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.kind_groups import LASSO_SOLVERS, PATHS
+from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.reference.objectives import Array
 
@@ -21,7 +21,7 @@ class Textbook(NamedTuple):
     backward: bool
     centres: bool  # removes the intercept first, and does not update it in the loop
 
-    def iterates(self, trial: Trial, row: int) -> Array:
+    def iterates(self, trial: Fit, row: int) -> Array:
         """The start and then each sweep's result, with any intercept first."""
         from lassocheck.checks.cases.drawing.screening import history
 
@@ -44,17 +44,17 @@ class Halt(NamedTuple):
     change: Array  # what that sweep did
 
 
-def stops_early(trials: Sequence[Trial], *, nearly_right: bool = False) -> Cause | None:
+def stops_early(trials: Sequence[Fit], *, nearly_right: bool = False) -> Cause | None:
     """With `nearly_right`, the trials are those that missed only the accuracy line."""
     usable = trials and not any(trial.trouble for trial in trials)
-    if not (HAS_SOLVERS and usable) or trials[0].case.role not in LASSO:
+    if not (HAS_SOLVERS and usable) or trials[0].case.kind not in LASSO_SOLVERS:
         return None
     # Wrong zeros alone may match an early sweep by chance, and have explanations of their own.
     moving = (trial.distance(trial.best_steps) * (trial.betas != 0) for trial in trials)
     if not (nearly_right or any(distances.max() > EXPLAINED for distances in moving)):
         return None
     case = trials[0].case
-    starts = ["zero", *["warm"] * (case.role == "path"), "ridge", "ones"]
+    starts = ["zero", *["warm"] * (case.kind in PATHS), "ridge", "ones"]
     for options in product(starts, (False, True), {False, case.has_intercept}):
         if stops := _stops(trials, Textbook(*options), nearly_right):
             detail = None if nearly_right else _rule(trials, stops, Textbook(*options))
@@ -66,12 +66,12 @@ def stops_early(trials: Sequence[Trial], *, nearly_right: bool = False) -> Cause
     return None
 
 
-def _offsets(trial: Trial, row: int, iterates: Array) -> Array:
+def _offsets(trial: Fit, row: int, iterates: Array) -> Array:
     slopes = iterates[:, -trial.betas.shape[1] :]
     return np.asarray((np.abs(slopes - trial.betas[row]) * trial.problem.weights).max(axis=1))
 
 
-def _stops(trials: Sequence[Trial], textbook: Textbook, nearly_right: bool) -> list[Halt]:
+def _stops(trials: Sequence[Fit], textbook: Textbook, nearly_right: bool) -> list[Halt]:
     """The sweep that each unfinished answer equals, or nothing unless they all equal one."""
     stops = []
     for trial in trials:
@@ -87,7 +87,7 @@ def _stops(trials: Sequence[Trial], textbook: Textbook, nearly_right: bool) -> l
     return stops
 
 
-def _rule(trials: Sequence[Trial], stops: list[Halt], textbook: Textbook) -> tuple[str, str] | None:
+def _rule(trials: Sequence[Fit], stops: list[Halt], textbook: Textbook) -> tuple[str, str] | None:
     """A message and a hint for the stopping rule, where the stops give it away."""
     count = stops[0].sweep
     if all(stop.sweep == count for stop in stops) and all(

@@ -10,14 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from lassocheck.checks.base.tolerances import EXPLAINED, MARGIN
-from lassocheck.checks.cases.case import STEPS
-from lassocheck.checks.cases.trial import Trial
-from lassocheck.reference.objectives import Array, shrink
+from lassocheck.checks.cases.kind_groups import SOLVERS
+from lassocheck.checks.cases.trial import Fit
+from lassocheck.reference.objectives import Array
 
 
 class Evidence:
-    def __init__(self, trials: Sequence[Trial]) -> None:
-        self.trials, self.role = trials, trials[0].case.role
+    def __init__(self, trials: Sequence[Fit]) -> None:
+        self.trials, self.kind = trials, trials[0].case.kind
         self.beta = self.gather(lambda t: t.betas)
         self.pull = self.gather(lambda t: t.problem.pulls(t.betas))  # xⱼᵀrⱼ
         self.square = self.gather(lambda t: t.problem.squares)  # ‖xⱼ‖²
@@ -25,7 +25,7 @@ class Evidence:
         self.weight = self.gather(lambda t: t.problem.weights)
         self.t = self.alpha / 2
 
-    def gather(self, quantity: Callable[[Trial], Array | float]) -> Array:
+    def gather(self, quantity: Callable[[Fit], Array | float]) -> Array:
         return np.concatenate([(quantity(t) + np.zeros_like(t.betas)).ravel() for t in self.trials])
 
     @cached_property
@@ -38,7 +38,7 @@ class Evidence:
 
     @cached_property
     def j(self) -> Array:
-        steps = self.role in STEPS
+        steps = self.kind not in SOLVERS
         return self.gather(
             lambda t: t.case.j if steps else np.arange(t.betas.shape[1], dtype=float)
         )
@@ -51,7 +51,7 @@ class Evidence:
     @cached_property
     def marginal(self) -> Array:
         """xⱼᵀy, with no other coefficient taken off."""
-        steps = self.role in STEPS
+        steps = self.kind not in SOLVERS
         return self.gather(
             lambda t: t.case.X[:, t.case.j] @ t.case.y if steps else t.problem.marginal
         )
@@ -60,9 +60,7 @@ class Evidence:
         """The right update, or the right one given another pull or penalty."""
         pull = self.pull if pull is None else pull
         alpha = self.alpha if alpha is None else alpha
-        if self.role == "ridge":
-            return pull / (self.square + alpha)
-        return shrink(pull, alpha / 2) / self.square
+        return self.kind.penalty.step(pull, self.square, alpha)
 
     def misfit(self, predicted: Array) -> float:
         return float((np.abs(predicted - self.beta) * self.weight).max())
@@ -82,7 +80,7 @@ class Evidence:
         return float(np.median(estimates[usable])) if usable.any() else np.nan
 
 
-def to_explain(trials: Sequence[Trial]) -> list[Trial]:
+def to_explain(trials: Sequence[Fit]) -> list[Fit]:
     """The answers to explain, if enough are usable and one of them is wrong.
 
     Cases are screened for the right problem only, so a solver of another may not have converged

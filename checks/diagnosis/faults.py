@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.trial import Trial, fits_among
 from lassocheck.checks.claims import Claim
 from lassocheck.checks.claims.behaviour import KEEPS_STATE, WRONG_SHAPE
 from lassocheck.checks.diagnosis import source
@@ -45,10 +43,9 @@ def disqualified(run: Run, definition: Definition) -> Cause | None:
         return source.placeholder(run.plan.contract.function.name)
     if all(trial.trouble for trial in trials):
         return source.syntax_error(definition) if definition.syntax_error else None
-    values = np.concatenate(
-        [(t.betas / t.case.spread).ravel() for t in run.trials.values() if not t.trouble]
-    )
-    if len(trials) > 1 and not any(t.trouble for t in trials) and np.ptp(values) == 0:
+    fits = [fit for fit in fits_among(run.trials.values()) if not fit.trouble]
+    values = [value for fit in fits for value in (fit.betas / fit.case.spread).flat]
+    if len(trials) > 1 and not any(t.trouble for t in trials) and len(set(values)) == 1:
         message = f"Every value that it returns is {values[0] + 0:g}, whatever the data."
         hint = "Does the result of each update reach what you return?"
         return Cause("constant", "Always returns the same value", message, hint, "nothing")

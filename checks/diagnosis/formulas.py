@@ -3,6 +3,7 @@
 import numpy as np
 
 from lassocheck.checks.cases.contract import DIVISORS, Contract
+from lassocheck.checks.cases.kind_groups import THRESHOLDS
 from lassocheck.checks.cases.notation import SQUARED_ERRORS, restate
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.evidence import Evidence, to_explain
@@ -14,27 +15,24 @@ USUAL_CONSTANTS = (0.25, 0.5, 1, 2, 4)
 
 
 def explain(run: Run) -> Cause | None:
-    trials = to_explain(run.core_trials)
+    trials = to_explain(run.fits)
     if not trials:
         return None
     evidence = Evidence(trials)
-    diverged = any(trial.diverged for trial in run.core_trials)
+    diverged = any(trial.diverged for trial in run.fits)
     with np.errstate(all="ignore"):
         if not diverged and (cause := scaling(evidence, run.plan.contract)):
             return cause
-        for roles, cause, updates in RULES:
-            if evidence.role in roles and any(map(evidence.explained_by, updates(evidence))):
+        for kinds, cause, updates in RULES:
+            if evidence.kind in kinds and any(map(evidence.explained_by, updates(evidence))):
                 return cause
     return None
 
 
 def scaling(e: Evidence, contract: Contract) -> Cause | None:
     """The answers reveal the penalty that they are right for. Is it a multiple of the given one?"""
-    name = "t" if e.role == "threshold" else "alpha"
-    if e.role == "ridge":
-        implied = e.pull / e.beta - e.square
-    else:
-        implied = 2 * (e.pull - e.square * e.beta) * np.sign(e.beta)
+    name = "t" if e.kind in THRESHOLDS else "alpha"
+    implied = 2 * (e.pull - e.square * e.beta) / e.kind.penalty.slope(e.beta)
     given = e.gather(lambda t: contract.penalties(t.case)[:, None])
     factors: dict[str, Array | float] = {
         name: 1.0,
@@ -68,7 +66,7 @@ def _scaling_cause(contract: Contract, constant: float, label: str, name: str) -
     multiple = label if constant == 1 else f"{constant:g}·{label}"
     message = f"The answers are exactly right for {multiple} in place of {name}."
     hint = "By how much should the answer be closer to 0 than a is?"
-    if contract.role != "threshold":
+    if contract.kind not in THRESHOLDS:
         errors = {each: restate(error, contract) for each, error in SQUARED_ERRORS.items()}
         stated, power = DIVISORS[contract.objective]
         powers = {name: power, f"n·{name}": power + 1, f"{name}/n": power - 1}

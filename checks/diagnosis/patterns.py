@@ -9,19 +9,21 @@ from numpy.typing import NDArray
 
 from lassocheck.checks.base.kit import HAS_SOLVERS
 from lassocheck.checks.base.tolerances import EXPLAINED, MARGIN
-from lassocheck.checks.cases.case import LASSO, SOLVERS
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.kind import Kind
+from lassocheck.checks.cases.kind_groups import LASSO_SOLVERS, ON_DATA, PATHS, SOLVERS, UPDATES
+from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.descent import Textbook
 from lassocheck.checks.judging.run import Run
+from lassocheck.reference.penalties import LASSO
 
 
 class Split(NamedTuple):
-    role: str
-    right: list[Trial]
-    wrong: list[Trial]
+    kind: Kind
+    right: list[Fit]
+    wrong: list[Fit]
 
-    def right_whenever(self, holds: Callable[[Trial], bool]) -> bool:
+    def right_whenever(self, holds: Callable[[Fit], bool]) -> bool:
         return any(map(holds, self.right)) and not any(map(holds, self.wrong))
 
     @property
@@ -31,7 +33,7 @@ class Split(NamedTuple):
     @property
     def only_zeros_are_wrong(self) -> bool:
         usable = (
-            self.role in ("update", *LASSO)
+            self.kind in ON_DATA.under(LASSO)
             and not self.diverged
             and any(t.betas.any() for t in self.right)
         )
@@ -39,22 +41,22 @@ class Split(NamedTuple):
 
 
 def explain(run: Run) -> Cause | None:
-    wrong = [failure.trial for failure in run.outcomes[run.plan.core].failures]
-    right = [trial for trial in run.core_trials if trial not in wrong]
-    split = Split(run.plan.contract.role, right, wrong)
+    failed = [failure.trial for failure in run.outcomes[run.plan.core].failures]
+    wrong = [fit for fit in run.fits if fit in failed]
+    split = Split(run.plan.contract.kind, [fit for fit in run.fits if fit not in wrong], wrong)
     return next(filter(None, (pattern(split) for pattern in PATTERNS)), None) if wrong else None
 
 
-def _unsettled(trial: Trial) -> NDArray[np.bool_]:
+def _unsettled(trial: Fit) -> NDArray[np.bool_]:
     return trial.distance(trial.best_steps) > EXPLAINED
 
 
-def _was_rightly_zero(trial: Trial, row: int, j: int) -> bool:
+def _was_rightly_zero(trial: Fit, row: int, j: int) -> bool:
     """Whether descent could have met this coefficient at 0, or crossing it, on its way."""
     problem = trial.problem
     if 2 * abs(problem.marginal[j]) <= problem.alphas[row]:
         return True
-    if trial.case.role == "path" and row and trial.betas[row - 1, j] == 0:
+    if trial.case.kind in PATHS and row and trial.betas[row - 1, j] == 0:
         return True
     if not HAS_SOLVERS:
         return False
@@ -64,7 +66,7 @@ def _was_rightly_zero(trial: Trial, row: int, j: int) -> bool:
 
 
 def all_zero_too_soon(split: Split) -> Cause | None:
-    if split.role not in LASSO or not split.only_zeros_are_wrong:
+    if split.kind not in LASSO_SOLVERS or not split.only_zeros_are_wrong:
         return None
     if any(t.betas[_unsettled(t).any(axis=1)].any() for t in split.wrong):
         return None
@@ -84,7 +86,7 @@ def wrong_zeros(split: Split) -> Cause | None:
         return None
     message = "The non-zero coefficients are right given the zeros, but some zeros are wrong."
     zeros = [(trial, *at) for trial in split.wrong for at in np.argwhere(_unsettled(trial))]
-    if split.role == "update":
+    if split.kind in UPDATES:
         message = "For some columns it returns 0 where it should not. Otherwise it is right."
     elif sum(starmap(_was_rightly_zero, zeros)) > len(zeros) / 2:
         title = "Coefficients never come back from zero"
@@ -95,9 +97,9 @@ def wrong_zeros(split: Split) -> Cause | None:
 
 
 def unit_columns_only(split: Split) -> Cause | None:
-    def decisive(trial: Trial) -> bool:
+    def decisive(trial: Fit) -> bool:
         problem = trial.problem
-        return problem.unit_columns and not (problem.orthogonal and split.role in SOLVERS)
+        return problem.unit_columns and not (problem.orthogonal and split.kind in SOLVERS)
 
     if not split.right_whenever(decisive) or not all(t.problem.unit_columns for t in split.right):
         return None
@@ -131,13 +133,13 @@ def divergence(split: Split) -> Cause | None:
         return None
     message = "On some cases the answer is NaN, infinite or far too large."
     hint = "Can a divisor be 0, or is a division missing?"
-    if split.role in LASSO:
+    if split.kind in LASSO_SOLVERS:
         hint = "An exact update can only lower the objective. Does each of yours?"
     return Cause("diverges", "Blows up", message, hint)
 
 
 def warm_start(split: Split) -> Cause | None:
-    if split.role != "path" or any(_unsettled(trial)[0].any() for trial in split.wrong):
+    if split.kind not in PATHS or any(_unsettled(trial)[0].any() for trial in split.wrong):
         return None
     return Cause(
         "warm-start",
@@ -150,7 +152,7 @@ def warm_start(split: Split) -> Cause | None:
 
 def never_zero(split: Split) -> Cause | None:
     trials = [*split.right, *split.wrong]
-    if split.role not in LASSO or not all(trial.betas.all() for trial in trials):
+    if split.kind not in LASSO_SOLVERS or not all(trial.betas.all() for trial in trials):
         return None
     if any(trial.errors.max() > 10 * MARGIN for trial in trials if trial.problem.full_rank):
         return None
@@ -164,7 +166,7 @@ def never_zero(split: Split) -> Cause | None:
 
 
 def nearly_there(split: Split) -> Cause | None:
-    if split.role not in LASSO or not split.right_whenever(lambda t: t.problem.orthogonal):
+    if split.kind not in LASSO_SOLVERS or not split.right_whenever(lambda t: t.problem.orthogonal):
         return None
     if split.diverged or any(t.distance(t.best_steps).max() > 2 * MARGIN for t in split.wrong):
         return None
@@ -178,7 +180,7 @@ def nearly_there(split: Split) -> Cause | None:
 
 
 def interaction(split: Split) -> Cause | None:
-    if split.role not in SOLVERS or not split.right_whenever(lambda t: t.problem.orthogonal):
+    if split.kind not in SOLVERS or not split.right_whenever(lambda t: t.problem.orthogonal):
         return None
     return Cause(
         "interaction",

@@ -7,8 +7,9 @@ from itertools import product
 import numpy as np
 
 from lassocheck.checks.base.tolerances import EXPLAINED
-from lassocheck.checks.cases.case import SOLVERS, Design
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.case import Design
+from lassocheck.checks.cases.kind_groups import SOLVERS
+from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.evidence import Evidence, to_explain
 from lassocheck.checks.diagnosis.formulas import scaling
@@ -27,8 +28,8 @@ DIVIDERS: dict[str, Callable[[Array], Array]] = {
 
 def explain(run: Run) -> Cause | None:
     # No standard deviation divides a constant column.
-    trials = to_explain([t for t in run.core_trials if np.ptp(t.case.X, axis=0).all()])
-    if not trials or trials[0].case.role not in SOLVERS:
+    trials = to_explain([t for t in run.fits if np.ptp(t.case.X, axis=0).all()])
+    if not trials or trials[0].case.kind not in SOLVERS:
         return None
     design = trials[0].case.design
     if design.intercept != "none" and all(map(_intercept_is_penalised, trials)):
@@ -49,14 +50,14 @@ def explain(run: Run) -> Cause | None:
     return None
 
 
-def _on_other_data(trial: Trial, centring: str, divider: str, undone: bool) -> Trial:
+def _on_other_data(trial: Fit, centring: str, divider: str, undone: bool) -> Fit:
     case = trial.case
     X = case.X - case.X.mean(axis=0) * (centring == "X and y")
     y = case.y - case.y.mean() * (centring != "nothing")
     spread = DIVIDERS[divider](X)
     betas = trial.betas / case.spread * (spread if undone else 1)
     other = replace(case, X=X / spread, y=y, design=Design())
-    return Trial(other, trial.reply, trial.tolerances, betas)
+    return Fit(other, trial.reply, trial.tolerances, betas=betas)
 
 
 def _describe(design: Design, centring: str, divider: str, undone: bool) -> Cause | None:
@@ -85,11 +86,11 @@ def _describe(design: Design, centring: str, divider: str, undone: bool) -> Caus
     return None
 
 
-def _intercept_is_penalised(trial: Trial) -> bool:
+def _intercept_is_penalised(trial: Fit) -> bool:
     case = trial.case
     if trial.intercepts is None or case.design.standardise:
         return False
     intercepts = trial.intercepts / case.design.constant(len(case.y))
     other = replace(case, X=case.design.with_constant(case.X), design=Design())
-    whole = Trial(other, trial.reply, trial.tolerances, np.column_stack([intercepts, trial.betas]))
+    whole = replace(trial, case=other, betas=np.column_stack([intercepts, trial.betas]))
     return bool(whole.distance(whole.best_steps).max() <= EXPLAINED)

@@ -1,31 +1,38 @@
 """Wrong update formulas, each written as the update that it would give."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from lassocheck.checks.base.docstrings import paragraphs
-from lassocheck.checks.base.schema import Role
 from lassocheck.checks.base.tolerances import EXPLAINED
-from lassocheck.checks.cases.case import LASSO, ROLES, SOLVERS, STEPS
+from lassocheck.checks.cases.kind_groups import (
+    FITS,
+    LASSO_SOLVERS,
+    ON_DATA,
+    RIDGE_SOLVERS,
+    SOLVERS,
+    UPDATES,
+    Kinds,
+)
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.evidence import Evidence
 from lassocheck.reference.objectives import Array, shrink
+from lassocheck.reference.penalties import LASSO
 
 Rule = Callable[[Evidence], Iterator[Array]]  # the updates that this mistake might be
-RULES: list[tuple[Sequence[Role], Cause, Rule]] = []
-L1: tuple[Role, ...] = (*STEPS, *LASSO)
-COLUMNS: tuple[Role, ...] = ("update", *LASSO)
+RULES: list[tuple[Kinds, Cause, Rule]] = []
+L1, COLUMNS = FITS.under(LASSO), ON_DATA.under(LASSO)
 
 
-def rule(id: str, roles: Sequence[Role], *, slip: bool) -> Callable[[Rule], Rule]:
+def rule(id: str, kinds: Kinds, *, slip: bool) -> Callable[[Rule], Rule]:
     """The rule's docstring is three paragraphs: a title, what the code does, and a hint.
     They are shown under every convention, so they hold no formula."""
 
     def register(updates: Rule) -> Rule:
         title, message, hint = paragraphs(updates)
         RULES.append(
-            (roles, Cause(id, title, message, hint, "slip" if slip else "attempt"), updates)
+            (kinds, Cause(id, title, message, hint, "slip" if slip else "attempt"), updates)
         )
         return updates
 
@@ -38,7 +45,7 @@ def _kept(e: Evidence, cut: Array) -> Array:
     return np.where(np.isclose(size, cut, rtol=EXPLAINED), e.beta != 0, size > cut) * 1.0
 
 
-@rule("unpenalised-coefficient", ["update", *SOLVERS], slip=True)
+@rule("unpenalised-coefficient", ON_DATA, slip=True)
 def unpenalised_first(e: Evidence) -> Iterator[Array]:
     """One coefficient has no penalty
 
@@ -49,7 +56,7 @@ def unpenalised_first(e: Evidence) -> Iterator[Array]:
     yield e.step(alpha=e.alpha * (e.j != 0))
 
 
-@rule("unpenalised-coefficient", ["update", *SOLVERS], slip=True)
+@rule("unpenalised-coefficient", ON_DATA, slip=True)
 def unpenalised_last(e: Evidence) -> Iterator[Array]:
     """One coefficient has no penalty
 
@@ -60,7 +67,7 @@ def unpenalised_last(e: Evidence) -> Iterator[Array]:
     yield e.step(alpha=e.alpha * (e.j != e.p - 1))
 
 
-@rule("penalised-intercept", ["update"], slip=True)
+@rule("penalised-intercept", UPDATES, slip=True)
 def penalised_intercept(e: Evidence) -> Iterator[Array]:
     """The intercept is penalised
 
@@ -98,7 +105,7 @@ def one_coefficient(e: Evidence) -> Iterator[Array]:
     yield e.step() * (e.j == e.p - 1)
 
 
-@rule("rounded-penalty", ROLES, slip=True)
+@rule("rounded-penalty", FITS, slip=True)
 def rounded_penalty(e: Evidence) -> Iterator[Array]:
     """The penalty is rounded
 
@@ -134,7 +141,7 @@ def threshold_not_divided(e: Evidence) -> Iterator[Array]:
         yield shrink(e.pull / e.square, constant * e.t)
 
 
-@rule("column-length", ["update", *SOLVERS], slip=True)
+@rule("column-length", ON_DATA, slip=True)
 def column_length(e: Evidence) -> Iterator[Array]:
     """Assumes the columns have a fixed length
 
@@ -144,9 +151,9 @@ def column_length(e: Evidence) -> Iterator[Array]:
     """
     for assumed in (np.ones_like(e.n), e.n, np.sqrt(e.square)):
         # The old value may be put back with the assumed length too. That moves no fixed point.
-        also = [e.pull + (assumed - e.square) * e.old] if e.role == "update" else []
+        also = [e.pull + (assumed - e.square) * e.old] if e.kind in UPDATES else []
         for pull in (e.pull, *also):
-            yield pull / (assumed + e.alpha) if e.role == "ridge" else shrink(pull, e.t) / assumed
+            yield e.kind.penalty.step(pull, assumed, e.alpha)
 
 
 @rule("hard-threshold", L1, slip=False)
@@ -173,7 +180,7 @@ def one_sided(e: Evidence) -> Iterator[Array]:
     yield np.minimum(e.step(), 0)
 
 
-@rule("sign", ROLES, slip=False)
+@rule("sign", FITS, slip=False)
 def sign(e: Evidence) -> Iterator[Array]:
     """The sign is wrong
 
@@ -183,7 +190,7 @@ def sign(e: Evidence) -> Iterator[Array]:
     """
     yield np.abs(e.step())
     yield -e.step()
-    if e.role in SOLVERS:
+    if e.kind in SOLVERS:
         truth = e.gather(lambda t: t.case.truth)
         yield -truth
         yield np.abs(truth)
@@ -228,7 +235,7 @@ def ridge_not_lasso(e: Evidence) -> Iterator[Array]:
         yield e.pull / (e.square + constant * e.alpha)
 
 
-@rule("lasso-not-ridge", ["ridge"], slip=False)
+@rule("lasso-not-ridge", RIDGE_SOLVERS, slip=False)
 def lasso_not_ridge(e: Evidence) -> Iterator[Array]:
     """Solves lasso, not ridge
 
@@ -254,7 +261,7 @@ def ridge_term(e: Evidence) -> Iterator[Array]:
             yield top / (e.square + constant * unit)
 
 
-@rule("penalty-everywhere", ["ridge"], slip=True)
+@rule("penalty-everywhere", RIDGE_SOLVERS, slip=True)
 def penalty_everywhere(e: Evidence) -> Iterator[Array]:
     """The penalty is added to every entry
 
@@ -266,7 +273,7 @@ def penalty_everywhere(e: Evidence) -> Iterator[Array]:
     yield (e.pull - e.alpha * total) / e.square
 
 
-@rule("penalty-subtracted", ["ridge"], slip=True)
+@rule("penalty-subtracted", RIDGE_SOLVERS, slip=True)
 def penalty_subtracted(e: Evidence) -> Iterator[Array]:
     """The penalty has the wrong sign
 
@@ -289,7 +296,7 @@ def partial_residual(e: Evidence) -> Iterator[Array]:
         yield e.step(pull=e.pull - times * e.square * e.old)
 
 
-@rule("ignores-others", ["update", *SOLVERS], slip=False)
+@rule("ignores-others", ON_DATA, slip=False)
 def ignores_others(e: Evidence) -> Iterator[Array]:
     """Ignores the other coefficients
 
@@ -300,7 +307,7 @@ def ignores_others(e: Evidence) -> Iterator[Array]:
     yield e.step(pull=e.marginal)
 
 
-@rule("stale-residual", LASSO, slip=False)
+@rule("stale-residual", LASSO_SOLVERS, slip=False)
 def stale_residual(e: Evidence) -> Iterator[Array]:
     """The residual never changes
 
@@ -313,7 +320,7 @@ def stale_residual(e: Evidence) -> Iterator[Array]:
         yield sweeps * first
 
 
-@rule("returns-change", ["update"], slip=True)
+@rule("returns-change", UPDATES, slip=True)
 def returns_change(e: Evidence) -> Iterator[Array]:
     """Returns the change, not the new value
 
@@ -335,14 +342,11 @@ def shrinks_least_squares(e: Evidence) -> Iterator[Array]:
     """
     fitted = e.gather(lambda t: np.linalg.lstsq(t.problem.X, t.problem.y)[0])
     for square in (np.ones_like(e.square), e.square):
-        if e.role == "ridge":
-            yield fitted / (1 + e.alpha / square)
-        else:
-            yield shrink(fitted, e.t / square)
-            yield shrink(fitted, e.alpha / square)
+        for alpha in (e.alpha, 2 * e.alpha)[: 1 + e.kind.penalty.sparse]:
+            yield e.kind.penalty.step(fitted * square, square, alpha)
 
 
-@rule("output-scale", ROLES, slip=True)
+@rule("output-scale", FITS, slip=True)
 def output_scale(e: Evidence) -> Iterator[Array]:
     """The answer is off by a constant factor
 

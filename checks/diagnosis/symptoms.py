@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from lassocheck.checks.base.tolerances import EXPLAINED, STRUCTURE
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.kind_groups import PATHS
+from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.claims.edges import OUT_OF_ORDER
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.judging.run import Run
 
 
-def rounding(trials: Sequence[Trial]) -> Cause | None:
+def rounding(trials: Sequence[Fit]) -> Cause | None:
     answered = [t for t in trials if not t.trouble and t.problem.full_rank]
     if not answered:
         return None
@@ -31,7 +32,7 @@ def rounding(trials: Sequence[Trial]) -> Cause | None:
     return None
 
 
-def snapping(trials: Sequence[Trial]) -> Cause | None:
+def snapping(trials: Sequence[Fit]) -> Cause | None:
     """For trials that missed the accuracy line."""
     for trial in trials:
         off = np.abs(trial.betas - trial.case.truth) > trial.tolerances.accuracy
@@ -43,9 +44,9 @@ def snapping(trials: Sequence[Trial]) -> Cause | None:
 
 
 def row_order(run: Run) -> Cause | None:
-    trials = [t for t in run.core_trials if not t.trouble and t.problem.full_rank]
+    trials = [t for t in run.fits if not t.trouble and t.problem.full_rank]
     trials = [trial for trial in trials if len(trial.betas) > 1]
-    if run.plan.contract.role != "path" or not trials:
+    if run.plan.contract.kind not in PATHS or not trials:
         return None
 
     def every_answer_is(rows: slice) -> bool:

@@ -1,4 +1,4 @@
-"""An marker plan: the cases that each claim asks of one function. Made once, sat by everyone."""
+"""The cases that each claim asks of one function. A plan is made once, for a whole class."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from itertools import islice
 from lassocheck.checks.base.tolerances import RETRY_SCALE
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.contract import Contract
-from lassocheck.checks.claims import CLAIMS, CORE, Claim
+from lassocheck.checks.claims import CLAIMS, Claim
 from lassocheck.checks.running.protocol import Job
 
 # The cases that one check of a claim takes: usually one, or else a case's variants.
@@ -24,24 +24,20 @@ class Plan:
     contract: Contract
     cases: list[Case]
     examples: list[Case]
-    depth: int = 1  # multiplies each claim's sample of cases
     scale: float = 1.0
 
     @property
     def core(self) -> Claim:
-        return CORE[self.contract.role]
+        return CLAIMS[self.contract.kind.core]
 
     @cached_property
-    def items_by_claim(self) -> dict[Claim, list[Item]]:
+    def checks(self) -> dict[Claim, list[Item]]:
         claims = [CLAIMS[id] for id in self.contract.function.claims]
-        return {
-            claim: items(claim, self.cases, claim.sample and claim.sample * self.depth)
-            for claim in claims
-        }
+        return {claim: items(claim, self.cases, claim.sample) for claim in claims}
 
     @cached_property
     def illustrations(self) -> dict[Claim, list[Item]]:
-        return {claim: items(claim, self.examples) for claim in self.items_by_claim}
+        return {claim: items(claim, self.examples) for claim in self.checks}
 
     @cached_property
     def retry(self) -> "Plan":
@@ -49,16 +45,16 @@ class Plan:
         cases, examples = (
             [case.scaled(RETRY_SCALE) for case in cases] for cases in (self.cases, self.examples)
         )
-        return Plan(self.contract, cases, examples, self.depth, RETRY_SCALE)
+        return Plan(self.contract, cases, examples, RETRY_SCALE)
 
     @cached_property
     def _jobs(self) -> dict[Case, Job]:
-        return {case: self.contract.job(case) for case in flatten(*self.items_by_claim.values())}
+        return {case: self.contract.job(case) for case in flatten(*self.checks.values())}
 
     def job(self, case: Case) -> Job:
         return self._jobs.get(case) or self.contract.job(case)
 
 
-def flatten(*items_by_claim: Iterable[Item]) -> list[Case]:
+def flatten(*checks: Iterable[Item]) -> list[Case]:
     """Each case once, in order."""
-    return list(dict.fromkeys(case for items in items_by_claim for item in items for case in item))
+    return list(dict.fromkeys(case for items in checks for item in items for case in item))

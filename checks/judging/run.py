@@ -1,10 +1,11 @@
-"""One function sits one plan. Each case is called once and feeds every claim that applies."""
+"""Run one plan on one function. Each case is called once and feeds every claim that applies."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-from lassocheck.checks.cases.case import SOLVERS, Case
-from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.kind_groups import SOLVERS
+from lassocheck.checks.cases.trial import Fit, Trial, fits_among
 from lassocheck.checks.claims import Claim, Finding
 from lassocheck.checks.judging.plan import Item, Plan, flatten
 from lassocheck.checks.running.protocol import Fault, Runner
@@ -86,34 +87,38 @@ class Run:
     def core_trials(self) -> list[Trial]:
         return [trial for [trial] in self.outcomes[self.plan.core].items]
 
+    @property
+    def fits(self) -> list[Fit]:
+        return fits_among(self.core_trials)
+
     def complete(self, *, suspect: bool) -> None:
         """`suspect` says that the function calls one already found to be wrong."""
-        items_by_claim, core = self.plan.items_by_claim, self.plan.core
-        first = items_by_claim[core][:FIRST_LOOK]
+        checks, core = self.plan.checks, self.plan.core
+        first = checks[core][:FIRST_LOOK]
         self.ask(flatten(first))
         failures = len(self.judge(core, first).failures)
-        solver = self.plan.contract.role in SOLVERS
+        solver = self.plan.contract.kind in SOLVERS
         diverged = solver and any(trial.diverged for trial in self.trials.values())
         settled = solver and failures >= (1 if suspect else HOPELESS)
         if not (self.fatal or diverged or settled):
-            self.ask(flatten(items_by_claim[core]))
-        right = self.judge(core, items_by_claim[core]).passed
-        claims = [claim for claim in items_by_claim if claim.kind != "edge" or right]
+            self.ask(flatten(checks[core]))
+        right = self.judge(core, checks[core]).passed
+        claims = [claim for claim in checks if claim.group != "edge" or right]
         self.cut_short = self.timed_out
         if not (self.fatal or diverged):
             self._ask_claims([claim for claim in claims if not settled or self._is_open(claim)])
-        self.outcomes = {claim: self.judge(claim, items_by_claim[claim]) for claim in claims}
+        self.outcomes = {claim: self.judge(claim, checks[claim]) for claim in claims}
         self.outcomes |= self._retried
 
     def _is_open(self, claim: Claim) -> bool:
-        outcome = self.judge(claim, self.plan.items_by_claim[claim])
+        outcome = self.judge(claim, self.plan.checks[claim])
         return not (outcome.failures or outcome.complete)
 
     def _ask_claims(self, claims: list[Claim]) -> None:
         """A hang on an edge case settles the claims that needed it, and the rest go on."""
-        items_by_claim = self.plan.items_by_claim
-        while stopped := self.ask(flatten(*(items_by_claim[claim] for claim in claims))):
-            needing = [claim for claim in claims if stopped in flatten(items_by_claim[claim])]
+        checks = self.plan.checks
+        while stopped := self.ask(flatten(*(checks[claim] for claim in claims))):
+            needing = [claim for claim in claims if stopped in flatten(checks[claim])]
             claims = [claim for claim in claims if claim not in needing]
             if self.timed_out and not self.last_chance:
                 self._retry(needing)
@@ -122,7 +127,7 @@ class Run:
         """Only these claims, as the others were fairly judged at the large scale."""
         retry = Run(self.plan.retry, self.timed, last_chance=True)
         retry._ask_claims(claims)
-        self._retried |= {c: retry.judge(c, retry.plan.items_by_claim[c]) for c in claims}
+        self._retried |= {c: retry.judge(c, retry.plan.checks[c]) for c in claims}
         self.trials |= retry.trials
 
     def ask(self, cases: list[Case]) -> Case | None:
@@ -140,13 +145,19 @@ class Run:
     def judge(self, claim: Claim, items: list[Item]) -> Outcome:
         answered = [item for item in items if all(case in self.trials for case in item)]
         findings = [self._finding(claim, tuple(item)) for item in answered]
-        # Manners are judged on whichever calls were made.
-        complete = bool(answered) if claim.kind == "behaviour" else len(answered) == len(items)
+        # Behaviour is judged on whichever calls were made.
+        complete = bool(answered) and (claim.group == "behaviour" or len(answered) == len(items))
         return Outcome(
             [[self.trials[case] for case in item] for item in answered],
             findings,
-            complete or not items,
+            complete,
         )
+
+    def add(self, claim: Claim, more: Outcome) -> None:
+        """Count further cases, which were called after the plan's own."""
+        known = self.outcomes[claim]
+        items, findings = known.items + more.items, known.findings + more.findings
+        self.outcomes[claim] = Outcome(items, findings, known.complete)
 
     def _finding(self, claim: Claim, item: tuple[Case, ...]) -> Finding:
         if (claim, item) not in self._findings:
@@ -156,8 +167,8 @@ class Run:
 
 def run_plan(plan: Plan, timed: TimedRunner, *, needs_retry: bool, suspect: bool) -> Run:
     """A stopping rule near machine precision may never be met at the large scale, so a solver
-    that times out there (or calls one that did) sits the whole plan at unit scale."""
-    iterative = plan.contract.role in SOLVERS
+    that times out there (or calls one that did) runs the whole plan at unit scale."""
+    iterative = plan.contract.kind in SOLVERS
     if iterative and not needs_retry:
         run = Run(plan, timed, last_chance=False)
         run.complete(suspect=suspect)

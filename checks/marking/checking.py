@@ -4,11 +4,13 @@ import errno
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from lassocheck.checks.base.errors import Unreadable
+from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.loading.load import load
 from lassocheck.checks.loading.nearby import read_files
 from lassocheck.checks.loading.program import Alternative, Note, Program
@@ -23,15 +25,17 @@ from lassocheck.checks.running.patience import PatientRunner
 from lassocheck.checks.running.protocol import OutOfTime
 
 
+def load_for(
+    assignment: Assignment, files: Mapping[str, bytes], main: str | None = None
+) -> Program:
+    modules = assignment.environment.modules
+    return load(files, assignment.names, adapter=assignment.adapter, modules=modules, main=main)
+
+
 @dataclass(frozen=True)
 class Checker:
     marker: Marker
     launcher: Launcher
-
-    def load(self, files: Mapping[str, bytes], main: str | None = None) -> Program:
-        assignment = self.marker.assignment
-        modules = assignment.environment.modules
-        return load(files, assignment.names, adapter=assignment.adapter, modules=modules, main=main)
 
     def runner(self, program: Program, resources: Resources | None = None) -> PatientRunner:
         assignment = self.marker.assignment
@@ -113,8 +117,17 @@ def _held(report: Report, doubt: str, unaffected: tuple[Note, ...] = ()) -> Repo
     return replace(report, review=(*report.review, doubt), notes=tuple(notes))
 
 
-def check_own_file(marker: Marker, path: Path) -> Report:
-    """With no sandbox, and able to import whatever lies beside it."""
-    python = interpreter(marker.assignment.environment)
-    checker = Checker(marker, Unconfined(python, [str(path.parent)]))
-    return checker.check(checker.load(read_files(path), main=path.name))
+@dataclass
+class OwnFile:
+    """Checked with no sandbox, and able to import whatever lies beside it."""
+
+    path: Path
+    assignment: Assignment
+
+    @cached_property
+    def program(self) -> Program:
+        return load_for(self.assignment, read_files(self.path), self.path.name)
+
+    def check(self, marker: Marker) -> Report:
+        launcher = Unconfined(interpreter(self.assignment.environment), [str(self.path.parent)])
+        return Checker(marker, launcher).check(self.program)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from lassocheck.checks.base.kit import HAS_SOLVERS
-from lassocheck.checks.cases.case import STEPS, Case
+from lassocheck.checks.base.schema import Argument
+from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.contract import Contract, variable
+from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.claims import Claim, Finding
 from lassocheck.checks.judging.plan import flatten
@@ -12,14 +13,13 @@ from lassocheck.checks.judging.run import Run
 from lassocheck.checks.report.data import Example
 from lassocheck.reference.objectives import Array
 
-BY_HAND = 9  # entries of X that a student will work through; Hypothesis shrinks anything bigger
-SHRINK_CALLS = 40
+MOST_WRITTEN = 3000  # entries of X. A live search may fail only on more, and its seed repeats it
 SEARCH_SECONDS = 1.0  # of the student's code, for all of one function's examples
 AT_A_TIME = 4
 
 
-def smallest_failure(run: Run, claim: Claim, *, shrink: bool) -> Finding:
-    """The first failure among the examples on file. With `shrink`, Hypothesis tries for less."""
+def smallest_failure(run: Run, claim: Claim) -> Finding:
+    """The first failure among the examples on file."""
     best = min(run.outcomes[claim].failures, key=_complexity)
     items = run.plan.illustrations[claim]
     for first in range(0, len(items), AT_A_TIME):
@@ -29,36 +29,12 @@ def smallest_failure(run: Run, claim: Claim, *, shrink: bool) -> Finding:
         if alike := [f for f in run.judge(claim, batch).failures if _alike(f, best)]:
             best = min([best, *alike], key=_complexity)
             break
-    if shrink and HAS_SOLVERS and _can_afford(run) and _complexity(best)[0] > BY_HAND:
-        return shrunk(run, claim, best)
     return best
 
 
 def _can_afford(run: Run) -> bool:
     """After a timeout, every further try could cost another."""
     return not run.fatal and run.seconds_since_judged < SEARCH_SECONDS
-
-
-def shrunk(run: Run, claim: Claim, best: Finding) -> Finding:
-    from lassocheck.checks.cases.drawing.exploring import Found, Stop, explore
-    from lassocheck.checks.cases.drawing.strategies import tiny_cases
-
-    failures, budget = [best], iter(range(SHRINK_CALLS))
-
-    def visit(case: Case | None) -> None:
-        if case is None or not claim.applies(case):
-            return
-        item = claim.variants(case.scaled(run.plan.scale))
-        if next(budget, None) is None or not _can_afford(run) or run.ask(list(item)):
-            raise Stop
-        for finding in run.judge(claim, [item]).failures:
-            if _alike(finding, best):
-                failures.append(finding)
-                raise Found
-
-    design = run.plan.cases[0].design
-    explore(tiny_cases(run.plan.contract.role, design), visit, 2 * SHRINK_CALLS, seed=0)
-    return min(failures, key=_complexity)
 
 
 def _complexity(finding: Finding) -> tuple[int, bool, float]:
@@ -74,12 +50,14 @@ def _alike(one: Finding, other: Finding) -> bool:
     return symptom(one) == symptom(other)
 
 
-def example(contract: Contract, finding: Finding) -> Example:
+def example(contract: Contract, finding: Finding) -> Example | None:
+    if finding.trial.case.X.size > MOST_WRITTEN:
+        return None
     lines, assigned = ["import numpy as np", *["answers = []"] * finding.kept], set[str]()
     if contract.assignment.adapter:  # the call is to what that defines
         lines.append(contract.assignment.adapter.strip())
     got, expected = [], []
-    calls = {(trial, 0 if contract.role == "path" else row): None for trial, row in finding.shown}
+    calls = {(trial, row % contract.kind.calls(trial.case)): None for trial, row in finding.shown}
     for trial, row in calls:
         assignments, call = _call(contract, trial.case, row)
         if not assigned.issuperset(assignments):
@@ -98,20 +76,19 @@ def example(contract: Contract, finding: Finding) -> Example:
     return Example("\n".join(lines), "\n".join(got), "\n".join(expected))
 
 
-def _call(contract: Contract, case: Case, row: int) -> tuple[list[str], str]:
-    values, assignments = contract.values(case, row), []
+def _call(contract: Contract, case: Case, number: int) -> tuple[list[str], str]:
+    function, call, assignments = contract.function, contract.call(case, number), []
 
-    def spell(word: object) -> str:
-        value = values.get(word, word) if isinstance(word, str) else word
+    def spell(word: Argument, value: object) -> str:
         if not isinstance(value, np.ndarray):
             return repr(value)
         order = ', order="F"' if case.form == "fortran" and value.ndim > 1 else ""
-        assignments.append(f"{variable(str(word))} = np.array({(value + 0).tolist()}{order})")
-        return variable(str(word))
+        assignments.append(f"{variable(word)} = np.array({(value + 0).tolist()}{order})")
+        return variable(word)
 
-    arguments = [spell(word) for word in contract.function.arguments]
-    arguments += [f"{key}={spell(word)}" for key, word in contract.function.keywords.items()]
-    return assignments, f"{contract.function.name}({', '.join(arguments)})"
+    arguments = list(map(spell, function.arguments, call.args))
+    arguments += [f"{key}={spell(w, call.kwargs[key])}" for key, w in function.keywords.items()]
+    return assignments, f"{function.name}({', '.join(arguments)})"
 
 
 def _returned(trial: Trial, row: int) -> str:
@@ -121,14 +98,9 @@ def _returned(trial: Trial, row: int) -> str:
 
 
 def _expected(contract: Contract, case: Case, row: int) -> str:
-    rows = contract.expected(case)
-    answer = rows if contract.role == "path" else rows[row]
-    if contract.role in STEPS:
-        return _numbers(answer[0])
-    items = [answer[..., :-1], answer[..., -1]] if contract.separate_intercept else [answer]
-    by_columns = contract.assignment.convention.path_shape == "columns"
-    text = ", ".join(_numbers(item.T if by_columns else item) for item in items)
-    return text if case.problem.full_rank or case.role == "ridge" else f"{text} (or the same fit)"
+    text = ", ".join(map(_numbers, contract.kind.expected(contract, case, row)))
+    unique = case.has_one_solution or contract.kind not in SOLVERS
+    return text if unique else f"{text} (or the same fit)"
 
 
 def _numbers(array: Array) -> str:

@@ -1,14 +1,16 @@
-"""Examine a whole submission. `grade`, `check`, `validate` and pytest all come through here."""
+"""Mark a whole submission. `grade`, `check`, `validate` and pytest all come through here."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
+from lassocheck.checks.assignment.contracts import contracts
 from lassocheck.checks.banks.bank import Bank
+from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
-from lassocheck.checks.cases.contract import readings
+from lassocheck.checks.cases.contract import Contract
 from lassocheck.checks.diagnosis import Cause, source
 from lassocheck.checks.judging.plan import Plan
-from lassocheck.checks.judging.run import TimedRunner
+from lassocheck.checks.judging.run import Run, TimedRunner
 from lassocheck.checks.loading.program import Definition, Note
 from lassocheck.checks.marking.review import LoadFaults, doubts
 from lassocheck.checks.marking.scoring import score
@@ -19,15 +21,12 @@ from lassocheck.checks.running.protocol import OutOfTime, Runner
 
 
 class Marker:
-    def __init__(self, assignment: Assignment, bank: Bank, depth: int = 1) -> None:
-        self.assignment = assignment
-        self.plans = {
-            function.name: [
-                Plan(contract, bank.cases[role], bank.examples[role], depth)
-                for contract in readings(assignment, role)
-            ]
-            for role, function in assignment.functions.items()
-        }
+    def __init__(
+        self, assignment: Assignment, bank: Bank, search: Callable[[Run], None] | None = None
+    ) -> None:
+        """`search` may look further at each function that passes its stored cases."""
+        self.assignment, self.search = assignment, search
+        self.plans = {each.function.name: _plans(each, bank) for each in contracts(assignment)}
 
     def mark(self, runner: Runner, definitions: Mapping[str, Definition]) -> list[Marked]:
         """Each function, in the assignment's order. Callees are marked before their callers."""
@@ -36,7 +35,8 @@ class Marker:
         for name in sorted(self.plans, key=lambda name: len(definitions[name].calls)):
             callees = [done for done in marked.values() if done.name in definitions[name].calls]
             try:
-                marked[name] = mark(self.plans[name], timed, definitions[name], callees)
+                plans = self.plans[name]
+                marked[name] = mark(plans, timed, definitions[name], callees, self.search)
             except OutOfTime as reason:
                 marked[name] = Marked(self.plans[name][0], "void", [source.out_of_time(reason)])
         return [marked[name] for name in self.plans]
@@ -75,6 +75,16 @@ class Marker:
             review=review,
             plot=next(filter(None, (path_plot(one) for one in worst_first if one.missed)), None),
         )
+
+
+def _plans(contract: Contract, bank: Bank) -> list[Plan]:
+    drawn_for = contract.kind.cases_of or contract.kind.name
+    plans = [Plan(c, bank.cases[drawn_for], bank.examples[drawn_for]) for c in contract.readings()]
+    for claim in (claim for claim, items in plans[0].checks.items() if not items):
+        raise Refusal(
+            f"No stored case can test {claim.id} of {contract.function.name}. Remove that claim."
+        )
+    return plans
 
 
 def _root(marked: Marked) -> Marked:

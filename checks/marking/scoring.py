@@ -13,7 +13,7 @@ def score(parts: Sequence[Part], assignment: Assignment) -> tuple[Part, ...]:
 
 
 def _score(part: Part, assignment: Assignment) -> Part:
-    function, credit = assignment.functions[part.role], assignment.credit
+    function, credit = assignment.functions[part.key], assignment.credit
     points = function.points
     per_weight = points / sum(function.claims.values())
     worth = {id: weight * per_weight for id, weight in function.claims.items()}

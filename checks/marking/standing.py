@@ -1,5 +1,6 @@
-"""Mark one function: sit its plans, decide its standing, and see what its callees cost it."""
+"""Mark one function: run its plans, decide its standing, and see what its callees cost it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -29,9 +30,7 @@ class Marked:
 
     def __post_init__(self) -> None:
         outcomes = self.run.outcomes if self.run else {}
-        self.missed = {
-            c for c in self.plan.items_by_claim if c not in outcomes or not outcomes[c].passed
-        }
+        self.missed = {c for c in self.plan.checks if c not in outcomes or not outcomes[c].passed}
 
     @property
     def name(self) -> str:
@@ -39,7 +38,11 @@ class Marked:
 
 
 def mark(
-    plans: list[Plan], timed: TimedRunner, definition: Definition, callees: list[Marked]
+    plans: list[Plan],
+    timed: TimedRunner,
+    definition: Definition,
+    callees: list[Marked],
+    search: Callable[[Run], None] | None,
 ) -> Marked:
     """`plans` has one plan for each reading of the contract. The best reading counts."""
     if cause := source.unwritten(plans[0].contract.function.name, definition):
@@ -55,8 +58,11 @@ def mark(
         run = run_plan(plan, timed, needs_retry=needs_retry, suspect=suspect)
         runs.append(run)
         if run.right:
+            runs = [run]
+            if search and not run.delegated:
+                search(run)
             break
-    candidates = [_assess(s, definition, suspect) for s in ([run] if run.right else runs)]
+    candidates = [_assess(run, definition, suspect) for run in runs]
     marked = min(candidates, key=lambda m: (BEST_FIRST.index(m.standing), len(m.missed)))
     blamed = [callee for callee in callees if _caused(marked, callee)]
     if blamed:
@@ -94,9 +100,9 @@ def _returns_numbers(run: Run) -> bool:
 def _shows_effort(run: Run, causes: list[Cause]) -> bool:
     """Whether the answers are better than noise."""
     passed = {claim for claim, outcome in run.outcomes.items() if outcome.passed}
-    if run.plan.contract.role == "ridge":
+    if not run.plan.contract.kind.penalty.sparse:
         passed.discard(exact_zeros)  # which asks only that nothing is 0
-    if any(claim.kind == "theorem" for claim in passed):
+    if any(claim.group == "theorem" for claim in passed):
         return True
     judged = zip(run.core_trials, run.outcomes[run.plan.core].findings, strict=True)
     solved_one = any(trial.case.truth.any() and not finding.failed for trial, finding in judged)
@@ -119,7 +125,7 @@ def _undone_by(marked: Marked, callee: Marked) -> bool:
     """Whether a callee that is right could still have made its caller wrong."""
     if marked.standing != "wrong" or marked.run is None:
         return False
-    if callee.plan.contract.role == "lasso":  # by overwriting y, say, which a path uses again
-        return any(claim.kind == "behaviour" or claim is accuracy for claim in callee.missed)
+    if callee.plan.contract.kind.answer == "solution":  # by overwriting y, which a path reuses
+        return any(claim.group == "behaviour" or claim is accuracy for claim in callee.missed)
     failures = marked.run.outcomes[marked.plan.core].failures
     return boundary in callee.missed and all(f.trial.trouble for f in failures)

@@ -3,6 +3,8 @@
 import numpy as np
 
 from lassocheck.checks.base.tolerances import MARGIN
+from lassocheck.checks.cases.kind_groups import THRESHOLDS
+from lassocheck.checks.cases.trial import fits_among
 from lassocheck.checks.claims import Claim, Finding
 from lassocheck.checks.judging.run import Run
 from lassocheck.checks.marking.examples import example, smallest_failure
@@ -13,9 +15,9 @@ from lassocheck.checks.report.data import Part, PathPlot, Verdict
 def unscored_part(marked: Marked, *, explain: bool) -> Part:
     """With `explain`, the function is called again to find small examples."""
     return Part(
-        marked.plan.contract.role,
+        marked.plan.contract.key,
         marked.name,
-        tuple(_verdict(marked, claim, explain) for claim in marked.plan.items_by_claim),
+        tuple(_verdict(marked, claim, explain) for claim in marked.plan.checks),
         marked.standing,
         inherits=marked.callee.name if marked.callee else "",
         inherited=tuple(sorted(claim.id for claim in marked.inherited)),
@@ -24,7 +26,8 @@ def unscored_part(marked: Marked, *, explain: bool) -> Part:
 
 def path_plot(marked: Marked) -> PathPlot | None:
     """The student's path beside the true one, where they can be seen to differ."""
-    for case, trial in marked.run.trials.items() if marked.run else ():
+    for trial in fits_among(marked.run.trials.values() if marked.run else ()):
+        case = trial.case
         visible = not trial.trouble and case.family == "sweep" and trial.errors.max() > MARGIN
         if visible and case.truth.shape[1] > 1:
             alphas = marked.plan.contract.penalties(case).tolist()
@@ -49,8 +52,7 @@ def _failed(marked: Marked, run: Run, claim: Claim, explain: bool) -> Verdict:
     outcome = run.outcomes[claim]
     finding, shown = outcome.failures[0], None
     if explain:
-        main = claim is marked.plan.core or marked.standing == "right"
-        finding = smallest_failure(run, claim, shrink=main and not marked.callee)
+        finding = smallest_failure(run, claim)
         shown = example(marked.plan.contract, finding)
     total = len(outcome.findings)
     count = f" It fails on {len(outcome.failures)} of {total} cases." * (total > 1)
@@ -60,7 +62,7 @@ def _failed(marked: Marked, run: Run, claim: Claim, explain: bool) -> Verdict:
 def _sentence(finding: Finding) -> str:
     case = finding.trial.case
     n, p = case.X.shape
-    where = "In this example" if case.role == "threshold" else f"In this {n}×{p} example"
+    where = "In this example" if case.kind in THRESHOLDS else f"In this {n}×{p} example"
     return f"{where}, {finding.message.rstrip('.')}."
 
 
@@ -68,7 +70,7 @@ def _excuse(marked: Marked, claim: Claim) -> str:
     if marked.standing == "void":
         reason = marked.causes[0].title if marked.causes else "It gives no usable answers"
         return f"{reason}, so this function earns nothing."
-    if claim.kind == "edge":
+    if claim.group == "edge":
         return f'Judged once "{marked.plan.core.title}" passes.'
     if marked.run and marked.run.fatal:
         return f"Not reached, as an earlier case stopped it: {marked.run.fatal.message}."

@@ -9,7 +9,7 @@ import pytest
 if TYPE_CHECKING:
     from _pytest.terminal import TerminalReporter
 
-AGAINST = "lassocheck"  # the property that holds a check's assignment or objective
+SUMMARY = "lassocheck"  # the property that holds a line for the end of the run
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -20,11 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="check this function (or, with no NAME, each of the assignment's that is there)",
     )
     add("--lasso-assignment", metavar="FILE_OR_PRESET", help="take the whole contract from this")
-    add(
-        "--lasso-role",
-        choices=["lasso", "path", "ridge", "update", "threshold"],
-        help="what NAME computes (default: lasso, unless it is an assignment's name)",
-    )
+    add("--lasso-role", metavar="KIND", help="lasso (the default), path, ridge, update, threshold")
     add("--lasso-objective", choices=["rss", "rss/2", "rss/n", "rss/2n"], help="default: rss")
     add("--lasso-intercept", choices=["none", "first", "last", "separate", "column"])
     add("--lasso-standardise", action="store_const", const=True, help="it standardises X itself")
@@ -37,7 +33,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add(
         "--lasso-profile",
         choices=["stored", "live", "thorough"],
-        help="how many fresh cases Hypothesis adds to the stored ones",
+        help="how far Hypothesis searches beyond the stored cases",
     )
     add("--lasso-seed", type=int, help="repeat a live search")
 
@@ -60,7 +56,7 @@ def pytest_terminal_summary(terminalreporter: "TerminalReporter") -> Generator[N
     """Say what the checks were against. Unlike a header, this shows under -q too."""
     reports = (report for group in terminalreporter.stats.values() for report in group)
     properties = (pair for report in reports for pair in getattr(report, "user_properties", ()))
-    lines = sorted({value for name, value in properties if name == AGAINST})
+    lines = sorted({value for name, value in properties if name == SUMMARY})
     if lines:  # before our failures are printed, which pytest would turn into escapes
         from lassocheck.checks.base.terminal import spell_out_on
 

@@ -1,152 +1,141 @@
 """One solver as a set of pytest tests, for both the plugin and `solver_tests`."""
 
-import copy
 import secrets
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
 import pytest
 from msgspec.structs import replace
 
-from lassocheck.checks.assignment.reading import default_function, parse
-from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.assignment.contracts import contracts
+from lassocheck.checks.assignment.reading import default_claims, describe, read_assignment
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.kit import require_solvers
 from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.base.text import printable
-from lassocheck.checks.claims import CLAIMS
+from lassocheck.checks.cases.kind_groups import ON_DATA
+from lassocheck.checks.cases.notation import objective
+from lassocheck.checks.claims.claim import CLAIMS
 from lassocheck.checks.loading.program import Definition
-from lassocheck.checks.marking.checking import check_own_file
+from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.marking.marker import Marker
+from lassocheck.checks.pytest_plugin.hooks import SUMMARY
 from lassocheck.checks.report.data import Report
 from lassocheck.checks.report.text import failure_text
 from lassocheck.checks.running.local import LocalRunner
 
-# For each profile, the fresh cases that Hypothesis draws, and what multiplies a claim's sample.
-PROFILES = {"stored": (0, 1), "live": (60, 3), "thorough": (1500, 100)}
-LIBRARY_SECONDS = 60  # a library may compile itself on its first call
+PROFILES = ("stored", "live", "thorough")
+COMPILES = "compiles"  # a test that is there only when it fails
+SEARCH_SECONDS = 3600.0  # for all of a search's calls
+
+Test = tuple[str, str]  # a function's name, and a claim's id
 
 
 @dataclass
 class Suite:
     assignment: Assignment
-    solver: Path | Mapping[str, Callable[..., Any]]  # a file, or live functions by name
+    solver: OwnFile | Mapping[str, Callable[..., Any]]  # or live functions, by name
     source: str = "default"  # where the assignment's bank is
     profile: str = "stored"
-    seed: int | None = None
     preamble: str = ""  # code that defines the solver, for an example to start with
-
-    @property
-    def tests(self) -> list[tuple[str, str]]:
-        """Each function's name with each of its claims."""
-        return [(f.name, claim) for f in self.assignment.functions.values() for claim in f.claims]
+    _report: Report | None = None
+    _searched: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
-    def report(self) -> Report:
-        """Made once, as one call of the solver feeds every claim."""
-        bank = bank_for(self.assignment, self.source, "public")
-        count, depth = PROFILES[self.profile]
-        if count:
-            require_solvers(f"The {self.profile} profile")
-            from lassocheck.checks.banks.drawing import with_fresh_cases
+    def tests(self) -> list[Test]:
+        tests = [(f.name, claim) for f in self.assignment.functions.values() for claim in f.claims]
+        return [(tests[0][0], COMPILES)] * bool(self._compile_error) + tests
 
-            self.seed = secrets.randbits(32) if self.seed is None else self.seed
-            bank = with_fresh_cases(bank, self.assignment.functions, count, self.seed)
-        marker = Marker(self.assignment, bank, depth)
-        if isinstance(self.solver, Path):
-            return check_own_file(marker, self.solver)
-        runner = LocalRunner(self.solver, self.assignment.environment.forbidden)
-        return marker.report(runner, dict.fromkeys(self.assignment.names, Definition()))
-
-    def run(self, function: str, claim: str) -> None:
+    def run(self, item: pytest.Item, test: Test, selected: Collection[Test]) -> None:
+        """The first test does the work of all that are selected, as one call feeds every claim."""
+        item.user_properties += [(SUMMARY, line) for line in self._summary]
+        if test[1] == COMPILES:
+            pytest.fail(self._compile_error, pytrace=False)
         try:
-            report = self.report
+            report = self._report = self._report or self._check(item.config, selected)
         except (Refusal, OSError) as refusal:
             raise pytest.fail.Exception(str(refusal), pytrace=False) from None
+        item.user_properties += [(SUMMARY, line) for line in self._searched.values()]
+        self._announce(report, *test)
+
+    def _check(self, config: pytest.Config, selected: Collection[Test]) -> Report:
+        functions = {}
+        for contract in contracts(self.assignment):
+            function = contract.function
+            if ids := {id for name, id in selected if name == function.name} - {COMPILES}:
+                kept = {id: 1.0 for id in function.claims if id in (*ids, contract.kind.core)}
+                functions[contract.key] = replace(function, claims=kept, points=1)
+        assignment, search = replace(self.assignment, functions=functions), None
+        if (profile := config.getoption("lasso_profile", None) or self.profile) != "stored":
+            require_solvers(f"The {profile} profile")
+            from lassocheck.checks.judging.search import STAGES, Search
+
+            seed = config.getoption("lasso_seed", None)
+            seed = secrets.randbits(32) if seed is None else seed
+            search = Search(STAGES[profile], seed, lambda *test: test in selected)
+            self._searched = search.summaries
+            total = max(assignment.limits.total_seconds, SEARCH_SECONDS)
+            assignment = replace(assignment, limits=replace(assignment.limits, total_seconds=total))
+        marker = Marker(assignment, bank_for(self.assignment, self.source, "public"), search)
+        if isinstance(self.solver, OwnFile):
+            return self.solver.check(marker)
+        runner = LocalRunner(self.solver, assignment.environment.forbidden)
+        return marker.report(runner, dict.fromkeys(assignment.names, Definition()))
+
+    def _announce(self, report: Report, function: str, claim: str) -> None:
         [part] = (part for part in report.parts if part.function == function)
         [verdict] = (verdict for verdict in part.verdicts if verdict.claim == claim)
         if verdict.status == "passed":
             return
-        waiting = CLAIMS[claim].kind == "edge" and part.standing in ("slip", "wrong")
+        waiting = CLAIMS[claim].group == "edge" and part.standing in ("slip", "wrong")
         if verdict.status == "not-run" and waiting:
             pytest.skip(verdict.message)
         if verdict.example and self.preamble:
             code = f"{self.preamble}\n{verdict.example.code}"
             verdict = replace(verdict, example=replace(verdict.example, code=code))
-        lines = [
-            failure_text(verdict, report.cause_of(part, claim)),
-            *map(printable, report.review),
-        ]
-        if PROFILES[self.profile][0]:
-            lines.append(f"To repeat this search: --lasso-seed {self.seed}")
-        pytest.fail("\n\n".join(lines), pytrace=False)
+        text = failure_text(verdict, report.cause_of(part, claim))
+        pytest.fail("\n\n".join([text, *map(printable, report.review)]), pytrace=False)
 
+    @cached_property
+    def _compile_error(self) -> str:
+        """The loader reads past a syntax error, as a grader should. An author must be told."""
+        if not isinstance(self.solver, OwnFile):
+            return ""
+        main, siblings = self.solver.path, list[str]()
+        with suppress(Refusal, OSError):  # which the other tests report
+            siblings += self.solver.program.siblings
+        for path in (main, *(main.parent / f"{name.replace('.', '/')}.py" for name in siblings)):
+            if path.suffix.lower() == ".py" and path.is_file():
+                try:
+                    with warnings.catch_warnings(action="ignore"):
+                        compile(path.read_bytes(), path, "exec")
+                except (SyntaxError, ValueError) as error:
+                    return printable(
+                        f"Python cannot compile {path}: {error}.\n"
+                        "The other tests ran on what could be read or repaired."
+                    )
+        return ""
 
-def lone_function(
-    name: str,
-    role: str,
-    *,
-    arguments: Sequence[Any] | None = None,
-    keywords: Mapping[str, Any] | None = None,
-    extra_returns: bool = False,
-    skip: Sequence[str] = (),
-    also: Sequence[str] = (),
-    seconds: float | None = None,
-    **convention: Any,
-) -> Assignment:
-    """An assignment with one part, which has every default claim that the convention allows."""
-    if convention.get("intercept") is True:
-        convention["intercept"] = "separate"
-    probe = parse({"convention": convention, "functions": {role: {}}})
-    [known] = probe.functions
-    table = default_function(known, probe.convention, edges=True)
-    for id in set(skip) - CLAIMS.keys():
-        raise Refusal(f"There is no claim {id} to skip. The claims are {', '.join(CLAIMS)}.")
-    claims = {id: 1 for id in (*table["claims"], *also) if id not in skip}
-    table |= {"name": name, "claims": claims, "keywords": dict(keywords or {})}
-    table |= {"arguments": list(arguments or table["arguments"]), "extra_returns": extra_returns}
-    limits = {"case_seconds": seconds, "total_seconds": 60 * seconds} if seconds else {}
-    functions, environment = {role: table}, {"forbidden": ()}
-    return parse(
-        {
-            "convention": convention,
-            "functions": functions,
-            "limits": limits,
-            "environment": environment,
-        }
-    )
-
-
-def live_suite(solver: Any, role: str, name: str = "", **options: Any) -> Suite:
-    """For a function, or a scikit-learn-style estimator (a class or an instance)."""
-    options.setdefault("seconds", LIBRARY_SECONDS)
-    if hasattr(solver, "fit"):
-        return _estimator_suite(solver() if isinstance(solver, type) else solver, role, **options)
-    name = name or getattr(solver, "__name__", "")
-    name = name if name.isidentifier() else "solver"
-    return Suite(lone_function(name, role, **options), {name: solver})
-
-
-def _estimator_suite(estimator: Any, role: str, **options: Any) -> Suite:
-    options.setdefault("objective", "rss" if role == "ridge" else "rss/2n")
-    options.setdefault("intercept", getattr(estimator, "fit_intercept", False) or "none")
-    fitted = ["coef_"] if options["intercept"] == "none" else ["coef_", "intercept_"]
-
-    def fit(X: Any, y: Any, alpha: float) -> Any:
-        model = copy.deepcopy(estimator)
-        model.alpha = alpha
-        model.fit(X, y)
-        return attrgetter(*fitted)(model)
-
-    kind = type(estimator)
-    made = repr(estimator) if hasattr(estimator, "get_params") else f"{kind.__name__}()"
-    preamble = (
-        f"from {kind.__module__} import {kind.__name__}\n"
-        f"def fit(X, y, alpha):\n    model = {made}\n    model.alpha = alpha\n"
-        f"    model.fit(X, y)\n    return {', '.join(f'model.{name}' for name in fitted)}"
-    )
-    return Suite(lone_function("fit", role, **options), {"fit": fit}, preamble=preamble)
+    @cached_property
+    def _summary(self) -> list[str]:
+        """What was asked of the solver, and what was not."""
+        parts = contracts(self.assignment)
+        if self.source != "default" or self.assignment == read_assignment("default"):
+            lines = [describe(self.assignment, self.source)]
+        else:
+            asked = [
+                f"{part.function.name} must minimise {objective(part)}"
+                for part in parts
+                if part.kind in ON_DATA
+            ]
+            lines = ["; ".join(["No course's assignment was used", *asked])]
+        for part in parts:
+            usual = default_claims(part.kind, part.convention, edges=True)
+            if left_out := [id for id in usual if id not in part.function.claims]:
+                lines.append(f"Not asked of {part.function.name}: {', '.join(left_out)}")
+        return lines

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from lassocheck.checks.base.schema import Role
 from lassocheck.checks.loading.program import Note
+
+Failure = tuple[Literal["unreadable", "error"], str]  # a status, and the reason for it
 
 
 class Example(Struct, frozen=True):
@@ -38,7 +39,7 @@ class Diagnosis(Struct, frozen=True):
 class Part(Struct, frozen=True):
     """One graded function."""
 
-    role: Role
+    key: str = field(name="role")  # of its table in the assignment
     function: str
     verdicts: tuple[Verdict, ...]
     # right: solves the problem, though it may miss a small line. slip: solves a neighbouring
@@ -66,6 +67,7 @@ class Report(Struct, frozen=True, kw_only=True):
     notes: tuple[Note, ...] = ()
     review: tuple[str, ...] = ()  # why a person should look
     plot: PathPlot | None = None
+    failure: Failure | None = None  # why it could not be marked
 
     def cause_of(self, part: Part, claim: str) -> Diagnosis | None:
         """The diagnosis that best accounts for a missed claim."""

@@ -40,7 +40,7 @@ class PatientRunner(ProcessRunner):
 
     def endless_loop(self, function: str, job: Job) -> Fault | None:
         """Run the job again, in a process whose loops are watched."""
-        watcher = _Watcher(
+        watcher = _LoopWatcher(
             self._program, self._launcher, self._limits, self._forbidden, self.resources
         )
         watcher._dropped = self._dropped.copy()
@@ -49,6 +49,6 @@ class PatientRunner(ProcessRunner):
         return reply.fault if reply.endless else None
 
 
-class _Watcher(ProcessRunner):
+class _LoopWatcher(ProcessRunner):
     _sleeps = False
     _watches_loops = True

@@ -22,8 +22,8 @@ def command(file: Path, source: str | None) -> None:
     The code runs as you, with no sandbox. For other people's code, use `grade`.
     """
     from lassocheck.checks.assignment.reading import describe, for_own_work, read_assignment
-    from lassocheck.checks.banks.bank import bank_for
-    from lassocheck.checks.marking.checking import check_own_file
+    from lassocheck.checks.banks.finding import bank_for
+    from lassocheck.checks.marking.checking import OwnFile
     from lassocheck.checks.marking.marker import Marker
     from lassocheck.checks.report.text import print_report
 
@@ -31,7 +31,8 @@ def command(file: Path, source: str | None) -> None:
         source = source or for_own_work(file.parent)
         assignment = read_assignment(source)
         click.echo(describe(assignment, source), err=True)
-        report = check_own_file(Marker(assignment, bank_for(assignment, source, "public")), file)
+        bank = bank_for(assignment, source, "public")
+        report = OwnFile(file, assignment).check(Marker(assignment, bank))
     print_report(report)
     if report.earned < assignment.max_score:
         raise SystemExit(1)

@@ -14,7 +14,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from lassocheck.checks.assignment.reading import describe, for_own_work, read_assignment
-from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.loading.program import Definition
 from lassocheck.checks.marking.marker import Marker

@@ -22,7 +22,7 @@ def command(folder: Path, source: str) -> None:
     import tomlkit
 
     from lassocheck.checks.assignment.reading import FILE_NAME, locate, read_assignment
-    from lassocheck.checks.banks.bank import bank_for
+    from lassocheck.checks.banks.finding import bank_for
     from lassocheck.checks.base.files import write_atomically
 
     path = folder / FILE_NAME

@@ -15,7 +15,7 @@ def command(folder: Path, source: str | None, extensions: Path | None) -> None:
     from msgspec.structs import replace
 
     from lassocheck.checks.assignment.reading import read_assignment
-    from lassocheck.checks.banks.bank import bank_for
+    from lassocheck.checks.banks.finding import bank_for
     from lassocheck.grader.results.provenance import assignment_digest
     from lassocheck.grader.results.record import keep_assignment
     from lassocheck.grader.results.store import Store

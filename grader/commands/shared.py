@@ -10,7 +10,7 @@ import click
 from lassocheck.checks.base.text import printable
 
 if TYPE_CHECKING:
-    from lassocheck.grader.pages.overview import GradeRow
+    from lassocheck.grader.results.grades import GradeRow
     from lassocheck.grader.results.store import Store
 
 LISTED = 10

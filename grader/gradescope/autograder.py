@@ -7,9 +7,11 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from lassocheck.checks.banks.bank import Bank, Secrecy
+from lassocheck.checks.banks.bank import Bank
+from lassocheck.checks.banks.finding import Secrecy
 from lassocheck.checks.base.files import write_atomically
 from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.report.data import Report
 from lassocheck.checks.running.environment import interpreter
 from lassocheck.grader.gradescope.results import FLAG, Results, graded, not_graded
 from lassocheck.grader.gradescope.settings import BANK_FILES, SETTINGS_FILE, AutograderSettings
@@ -18,7 +20,7 @@ from lassocheck.grader.intake.files import list_folder, without_clutter
 from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.results.provenance import assignment_digest, files_digest, software
 from lassocheck.grader.results.result import Provenance
-from lassocheck.grader.run.sandboxed import Marks, SandboxedChecker, Setup, our_failure
+from lassocheck.grader.run.sandboxed import SandboxedChecker, Setup, our_failure
 from lassocheck.grader.sandbox import for_a_container
 
 
@@ -29,9 +31,9 @@ def prepare(root: Path) -> None:
 
     assignment = replace(_settings(root).assignment, adapter="")
     solution = {"solution.py": submission(panel()[0], assignment).encode()}
-    report, failure = _mark(_setup(root, assignment, "hidden"), solution)
-    if failure or report.earned < assignment.max_score:
-        raise SystemExit(f"The worked solution fails here: {failure or report.diagnoses}")
+    report = _mark(_setup(root, assignment, "hidden"), solution)
+    if report.earned < assignment.max_score:
+        raise SystemExit(f"The worked solution fails here: {report.failure or report.diagnoses}")
     print("The worked solution earns full marks here.")
 
 
@@ -59,12 +61,11 @@ def _grade(root: Path) -> Results:
     practice = None
     if visibility != "visible":
         # First, so that the code has seen no hidden case that it could pass on to this run.
-        marks = _mark(_setup(root, assignment, "public"), submission.files)
-        practice = None if marks.failure else marks.report
+        practice = _mark(_setup(root, assignment, "public"), submission.files)
     setup = _setup(root, assignment, "hidden")
-    report, failure = _mark(setup, submission.files)
-    if failure:
-        return not_graded(failure, visibility)
+    report = _mark(setup, submission.files)
+    if report.failure:
+        return not_graded(report.failure, visibility)
     report = replace(report, review=(*submission.review, *report.review))
     results = graded(report, practice, visibility)
     provenance = Provenance(
@@ -88,6 +89,6 @@ def _setup(root: Path, assignment: Assignment, kind: Secrecy) -> Setup:
     return Setup(assignment, bank, for_a_container(), private=(root,))
 
 
-def _mark(setup: Setup, files: Mapping[str, bytes]) -> Marks:
+def _mark(setup: Setup, files: Mapping[str, bytes]) -> Report:
     with SandboxedChecker(setup) as checker:
         return checker.mark(files)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from lassocheck.checks.assignment.reading import read_assignment
-from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
 from lassocheck.grader.gradescope.results import not_graded

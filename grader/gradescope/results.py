@@ -6,10 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from lassocheck.checks.base.text import printable
-from lassocheck.checks.report.data import Report
+from lassocheck.checks.report.data import Failure, Report
 from lassocheck.checks.report.text import out_of, outcome, part_text, report_text
 from lassocheck.grader.gradescope.settings import Visibility
-from lassocheck.grader.results.result import Failure
 
 # Staff search for these words, so every result that needs a person has them.
 FLAG = "STAFF REVIEW NEEDED"
@@ -63,7 +62,7 @@ def graded(report: Report, practice: Report | None, visibility: Visibility) -> R
         output = f"{FLAG}: this score is provisional." if report.review else _headline(report)
     else:
         output = f"Your score comes from hidden cases, and is shown {WHEN[visibility]}."
-    if practice:
+    if practice and not practice.failure:
         rows.append(_summary("Practice on the public cases (not counted)", practice, "visible"))
     status = "review" if report.review else "graded"
     return Results(score=report.earned, output=output, tests=rows, extra_data=_about(status))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lassocheck.checks.banks.bank import Secrecy
+from lassocheck.checks.banks.finding import Secrecy
 from lassocheck.checks.base.schema import Assignment
 
 Visibility = Literal["after_published", "after_due_date", "visible"]

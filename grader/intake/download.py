@@ -29,7 +29,7 @@ from lassocheck.grader.intake.owners import hold_doubtful_owners
 from lassocheck.grader.intake.plain import find_plain, importable, is_class
 from lassocheck.grader.intake.submission import Layout
 from lassocheck.grader.intake.systems import (
-    Found,
+    Recognised,
     find_blackboard,
     find_brightspace,
     find_canvas,
@@ -171,7 +171,7 @@ def _as_course_download(files: list[File], source: Path) -> tuple[list[Entry], l
     return (best.entries + added, ignored) if _students(best) >= len(added) else None
 
 
-def _students(found: Found) -> int:
+def _students(found: Recognised) -> int:
     return len({entry.account or id(entry) for entry in found.entries})
 
 

@@ -12,7 +12,7 @@ from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import DAMAGE, MB, File, Parts
 from lassocheck.grader.intake.names import may_hold_code
 from lassocheck.grader.intake.submission import Identity
-from lassocheck.grader.intake.systems import Found
+from lassocheck.grader.intake.systems import Recognised
 
 METADATA = "submission_metadata.yml"
 MAX_METADATA_BYTES = 1024 * MB
@@ -30,12 +30,12 @@ class _Record(msgspec.Struct, rename=lambda name: f":{name}"):
     created_at: str | dict[str, object] = ""
 
 
-def find_gradescope(files: list[File]) -> Found | None:
-    found = Found([], files)
+def find_gradescope(files: list[File]) -> Recognised | None:
+    found = Recognised([], files)
     for file in files:
         if file.name == METADATA and _is_export(file.parts[:-1], files):
             entries, rest = _one_export(file, found.rest)
-            found = Found(found.entries + entries, rest)
+            found = Recognised(found.entries + entries, rest)
     return found if found.entries else None
 
 
@@ -47,7 +47,7 @@ def _is_export(top: Parts, files: list[File]) -> bool:
     return named or all(f.parts[: len(top)] == top for f in files if may_hold_code(f.name))
 
 
-def _one_export(metadata: File, files: list[File]) -> Found:
+def _one_export(metadata: File, files: list[File]) -> Recognised:
     top = metadata.parts[:-1]
     owned = defaultdict(list)
     for file in files:
@@ -60,7 +60,7 @@ def _one_export(metadata: File, files: list[File]) -> Found:
         for submitter in record.submitters
     ]
     claimed = {id(file) for key in records for file in owned[key]} | {id(metadata)}
-    return Found(entries, [file for file in files if id(file) not in claimed])
+    return Recognised(entries, [file for file in files if id(file) not in claimed])
 
 
 def _within(file: File, depth: int) -> File:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pathvalidate import sanitize_filename
 
-from lassocheck.grader.sheets.dates import parse_time
+from lassocheck.grader.intake.dates import parse_time
 
 MAX_ID_BYTES = 120
 

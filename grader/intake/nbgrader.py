@@ -7,14 +7,14 @@ from lassocheck.checks.base.errors import Refusal, Unreadable
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import File, Parts
 from lassocheck.grader.intake.submission import Identity
-from lassocheck.grader.intake.systems import Found
+from lassocheck.grader.intake.systems import Recognised
 
 TIMESTAMP = "timestamp.txt"
 SECRET = "submission_secret.txt"
 MAX_RECEIPT_BYTES = 1000
 
 
-def find_nbgrader(files: list[File], above: Parts) -> Found | None:
+def find_nbgrader(files: list[File], above: Parts) -> Recognised | None:
     """`above` names the folders over these files, so that a PATH may lie inside submitted/."""
     # A "submitted" deeper than the course's own is some student's folder.
     reach = len(above[-3:]) + (2 if len({file.parts[0] for file in files}) == 1 else 1)
@@ -46,7 +46,9 @@ def find_nbgrader(files: list[File], above: Parts) -> Found | None:
         )
     # The course's other folders hold the instructor's copies, which are nobody's submission.
     rest = [File((name,)) for name in outside if not name.endswith("/")]
-    return Found([_entry(student, assignments[0], own) for student, own in students.items()], rest)
+    return Recognised(
+        [_entry(student, assignments[0], own) for student, own in students.items()], rest
+    )
 
 
 def _entry(student: str, assignment: str, files: list[File]) -> Entry:

@@ -19,7 +19,7 @@ Name = TypeVar(
 )
 
 
-class Found(NamedTuple):
+class Recognised(NamedTuple):
     entries: list[Entry]
     rest: list[File]  # what the layout does not explain
 
@@ -46,14 +46,14 @@ def _uploads(
     return uploads, rest
 
 
-def find_canvas(files: list[File]) -> Found | None:
+def find_canvas(files: list[File]) -> Recognised | None:
     uploads, rest = _uploads(files, names.parse_canvas)
     if not _is_canvas(uploads):
         return None
     by_user = defaultdict(list)
     for upload in uploads:
         by_user[upload.label.user].append(upload)
-    return Found([_canvas_entry(own) for own in by_user.values()], rest)
+    return Recognised([_canvas_entry(own) for own in by_user.values()], rest)
 
 
 def _is_canvas(uploads: list[Upload[names.CanvasName]]) -> bool:
@@ -89,7 +89,7 @@ def _canvas_entry(uploads: list[Upload[names.CanvasName]]) -> Entry:
     return entry
 
 
-def find_moodle(files: list[File]) -> Found | None:
+def find_moodle(files: list[File]) -> Recognised | None:
     uploads, rest = _uploads(files, names.parse_moodle)
     entries: dict[tuple[str, str], Entry] = {}
     for (name, participant, _), origin, file in uploads:
@@ -101,10 +101,10 @@ def find_moodle(files: list[File]) -> Found | None:
             origin=origin,
         )
         entries.setdefault((name, participant), Entry(identity, [])).files.append(file)
-    return Found(list(entries.values()), rest) if entries else None
+    return Recognised(list(entries.values()), rest) if entries else None
 
 
-def find_brightspace(files: list[File]) -> Found | None:
+def find_brightspace(files: list[File]) -> Recognised | None:
     uploads, rest = _uploads(files, names.parse_brightspace)
     attempts: dict[str, Entry] = {}
     for label, origin, file in uploads:
@@ -118,10 +118,10 @@ def find_brightspace(files: list[File]) -> Found | None:
         )
         entry = Entry(identity, [], account=f"{label.user}-{label.assignment}")
         attempts.setdefault(label.prefix, entry).files.append(file)
-    return Found(list(attempts.values()), rest) if attempts else None
+    return Recognised(list(attempts.values()), rest) if attempts else None
 
 
-def find_blackboard(files: list[File]) -> Found | None:
+def find_blackboard(files: list[File]) -> Recognised | None:
     uploads, rest = _uploads(files, names.parse_blackboard)
     attempts = defaultdict(list)
     for upload in uploads:
@@ -151,7 +151,7 @@ def find_blackboard(files: list[File]) -> Found | None:
                 f"With no receipt, the username in {label.owner} is a guess: {username}.",
             )
         entries.append(entry)
-    return Found(entries, rest) if entries else None
+    return Recognised(entries, rest) if entries else None
 
 
 def _from_receipt(uploads: list[Upload[names.BlackboardName]]) -> tuple[str, str] | None:

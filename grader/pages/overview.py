@@ -5,15 +5,12 @@ import shlex
 import statistics
 from collections import Counter
 from collections.abc import Sequence
-from sys import intern
-from typing import Self
 from urllib.parse import quote
 
-from msgspec import Struct
-
-from lassocheck.checks.report.text import grouped, having
+from lassocheck.checks.report.text import grouped
 from lassocheck.grader.pages.templating import render
-from lassocheck.grader.results.result import Adjustment, Remedy, Result, Status
+from lassocheck.grader.results.grades import GradeRow
+from lassocheck.grader.results.result import Remedy
 
 STATUSES = {"graded": "Graded", "review": "Review", "unreadable": "Unreadable", "error": "Error"}
 MOST_FAILED = 8
@@ -23,49 +20,6 @@ OVERRIDE_OPTIONS: dict[Remedy, str] = {
     "score": '--score N --reason "..."',
     "time": '--submitted "YYYY-MM-DD HH:MM"',
 }
-
-
-class GradeRow(Struct, frozen=True, kw_only=True):
-    """What the overview and grades.csv need of a result: a whole class is held in memory."""
-
-    student: str
-    name: str
-    score: float | None
-    max_score: float
-    status: Status
-    remedy: Remedy
-    reasons: tuple[str, ...]  # why there is no score, and why a person should look
-    scores: dict[str, float]  # by function
-    diagnoses: tuple[tuple[str, str], ...]  # id and title, the main one first
-    failed: tuple[tuple[str, str], ...]  # function and the claim's title
-    adjustments: tuple[Adjustment, ...]
-
-    @classmethod
-    def of(cls, result: Result) -> Self:
-        # Interned, because every decoded result brings its own copy of the same titles.
-        return cls(
-            student=result.student,
-            name=result.name,
-            score=result.score,
-            max_score=result.max_score,
-            status=result.status,
-            remedy=result.remedy,
-            reasons=tuple(filter(None, (result.reason, *result.review))),
-            scores={intern(part.function): part.score for part in result.parts},
-            diagnoses=tuple(
-                dict.fromkeys((intern(each.id), intern(each.title)) for each in result.diagnoses)
-            ),
-            failed=tuple(
-                (intern(part.function), intern(verdict.title))
-                for part in result.parts
-                for verdict in having(part, "failed")
-            ),
-            adjustments=result.adjustments,
-        )
-
-    @property
-    def link(self) -> str:
-        return f"students/{quote(self.student, safe='')}/feedback.html"
 
 
 def overview_page(
@@ -81,6 +35,7 @@ def overview_page(
         "overview.html",
         title=title,
         rows=rows,
+        link=lambda row: f"students/{quote(row.student, safe='')}/feedback.html",
         statuses=STATUSES,
         counts=Counter(row.status for row in rows),
         queue=[(row, override_command(row)) for row in rows if row.status != "graded"],

@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from nbformat.v4 import new_code_cell
 
 from lassocheck.checks.assignment.reading import FILE_NAME, locate, read_assignment
-from lassocheck.checks.banks.bank import Bank, bank_for, file_name
+from lassocheck.checks.banks.bank import Bank
+from lassocheck.checks.banks.finding import bank_for, file_name
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment, Late
-from lassocheck.checks.marking.checking import check_own_file
+from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.grader.release.packaging import build_wheel
 from lassocheck.grader.release.starter import departures, starter
@@ -81,7 +82,7 @@ def _template(assignment: Assignment, source: str, bank: Bank) -> Path | None:
     path = locate(source).parent / assignment.template
     if not path.is_file():
         raise Refusal(f"`template` names {path}, which is not there.")
-    for part in check_own_file(Marker(assignment, bank), path).parts:
+    for part in OwnFile(path, assignment).check(Marker(assignment, bank)).parts:
         if part.standing == "right" and part.max_score:
             raise Refusal(
                 f"`template` already has a right {part.function}. Hand out a stub in its place."

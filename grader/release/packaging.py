@@ -22,6 +22,7 @@ FOR_STUDENTS = (
     "py.typed",
     "reference/__init__.py",
     "reference/objectives.py",
+    "reference/penalties.py",
     "checks/*.py",
     *(f"checks/{folder}/*.py" for folder in STUDENTS_FOLDERS),
     "checks/banks/public/*.public.json.gz",

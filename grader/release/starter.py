@@ -7,34 +7,15 @@ from msgspec.structs import asdict
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from lassocheck.checks.assignment.contracts import contracts
 from lassocheck.checks.assignment.reading import read_assignment
-from lassocheck.checks.base.schema import Assignment, Environment, Role
-from lassocheck.checks.cases.case import SOLVERS
+from lassocheck.checks.base.schema import Assignment, Environment
 from lassocheck.checks.cases.contract import Contract, variable
 from lassocheck.checks.cases.notation import legend, objective
 from lassocheck.checks.claims import CLAIMS
 from lassocheck.student_template.lesson import notebook
 
 DEFAULT = read_assignment("default")
-TASKS: dict[Role, str] = {
-    "threshold": "Return sign(a)·max(|a| − t, 0), for a number a and a threshold t ≥ 0.",
-    "update": "Return the βⱼ that minimises {}, with the other coefficients fixed.",
-    "lasso": "Return the coefficients that minimise {}.",
-    "path": "Return the coefficients that minimise {}, for each alpha in `alphas`.",
-    "ridge": "Return the coefficients that minimise {}.",
-}
-INTERCEPTS = {
-    "none": "There is no intercept.",
-    "first": "Fit an intercept with no penalty, and put it before the coefficients.",
-    "last": "Fit an intercept with no penalty, and put it after the coefficients.",
-    "separate": "Fit an intercept with no penalty, and return `(coefficients, intercept)`.",
-    "column": "Column 0 of X is constant. Its coefficient is the intercept, and has no penalty.",
-}
-COLUMNS = {
-    "any": "The columns of X may have any length.",
-    "unit": "Every column of X has length 1.",
-    "standardised": "Every column of X that is not constant has mean 0 and squared length n.",
-}
 ARGUMENTS = {
     "X.T": "`Xt` is X transposed.",
     "zeros": "`zeros` holds starting coefficients, which you may overwrite.",
@@ -53,17 +34,27 @@ def departures(assignment: Assignment) -> Iterator[str]:
     for key, value in asdict(assignment.convention).items():
         if value != getattr(DEFAULT.convention, key):
             yield f"convention.{key} is {str(value).lower()}"
-    for role, taught in DEFAULT.functions.items():
-        if role not in assignment.functions:
+    for kind, taught in DEFAULT.functions.items():
+        if kind not in assignment.functions:
             yield f"{taught.name} is left out"
             continue
-        function = assignment.functions[role]
-        for key in ("name", "arguments", "keywords", "objective", "y_shape", "extra_returns"):
+        function = assignment.functions[kind]
+        for key in (
+            "name",
+            "arguments",
+            "keywords",
+            "objective",
+            "y_shape",
+            "extra_returns",
+            "kind",
+        ):
             as_taught = getattr(taught, key), getattr(DEFAULT.convention, key, None)
             if getattr(function, key) not in as_taught:
-                yield f"functions.{role}.{key} is changed"
+                yield f"functions.{kind}.{key} is changed"
         if "small-response" in function.claims:
-            yield f"the lesson's stopping rule fails functions.{role}.claims.small-response"
+            yield f"the lesson's stopping rule fails functions.{kind}.claims.small-response"
+    for key in assignment.functions.keys() - DEFAULT.functions.keys():
+        yield f"functions.{key} is added"
     for key, value in asdict(assignment.tolerances).items():
         if value < getattr(DEFAULT.tolerances, key):
             yield f"tolerances.{key} is tighter than the lesson's advice on stopping allows for"
@@ -100,37 +91,23 @@ def _contracts(assignment: Assignment) -> NotebookNode:
         f"{_libraries(assignment)}"
     )
     cells = [new_markdown_cell(rules), new_code_cell("import numpy as np")]
-    for role in assignment.functions:
-        contract = Contract(assignment, role)
+    for contract in contracts(assignment):
         cells += [
             new_markdown_cell("\n".join(_statement(contract))),
             new_code_cell(_stub(contract)),
         ]
     cells.append(new_code_cell("import lassocheck\n\nlassocheck.check()"))
-    contracts: NotebookNode = new_notebook(cells=cells, metadata=notebook(solved=False).metadata)
-    return contracts
+    stated: NotebookNode = new_notebook(cells=cells, metadata=notebook(solved=False).metadata)
+    return stated
 
 
 def _statement(contract: Contract) -> Iterator[str]:
-    function, convention = contract.function, contract.assignment.convention
+    function = contract.function
     yield f"## `{function.name}` ({function.points:g} points)\n"
-    yield TASKS[contract.role].format(objective(contract))
+    yield contract.kind.task.format(objective(contract))
     yield from filter(None, [legend(contract)])
     yield from (ARGUMENTS[word] for word in function.arguments if word in ARGUMENTS)
-    if contract.role != "threshold":
-        yield COLUMNS[convention.columns]
-        if (function.y_shape or convention.y_shape) == "column":
-            yield "Vectors of length n arrive with shape (n, 1)."
-    if contract.role in SOLVERS or (contract.role, convention.intercept) == ("update", "column"):
-        yield INTERCEPTS[convention.intercept]
-    if contract.role in SOLVERS and convention.standardise:
-        yield "Standardise: fit γ on Z, and return β. The divisor in sⱼ may be n or n − 1."
-    if contract.role in ("lasso", "ridge"):
-        yield "The coefficients are a one-dimensional array."
-    if contract.role == "path":
-        yield f"Return one {convention.path_shape[:-1]} for each penalty, in the order given."
-        if convention.alpha_order == "decreasing":
-            yield "The penalties come in decreasing order."
+    yield from contract.kind.rules(contract)
     if function.extra_returns:
         yield "Return a tuple that starts with that. Its other items are not graded."
     yield from (

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Late
+from lassocheck.grader.intake.dates import day_comes_first, parse_time
 from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.results.late import Extension
-from lassocheck.grader.sheets.dates import day_comes_first, parse_time
 from lassocheck.grader.sheets.matching import match
 from lassocheck.grader.sheets.roster import HEADINGS, moodle_rows, read_people
 from lassocheck.grader.sheets.spreadsheet import Row, Sheet, fold, parse_number, read_sheet

@@ -24,8 +24,8 @@ def assignment_digest(assignment: Assignment) -> str:
     """Leaves out what can be applied afterwards: weights, credit, deadlines and the title.
     The seed acts only through the bank, which has a digest of its own."""
     functions = {
-        role: replace(function, points=0, claims=dict.fromkeys(function.claims, 0.0))
-        for role, function in assignment.functions.items()
+        key: replace(function, points=0, claims=dict.fromkeys(function.claims, 0.0))
+        for key, function in assignment.functions.items()
     }
     decisive = replace(
         assignment,

@@ -4,7 +4,8 @@ import hashlib
 from pathlib import Path
 
 from lassocheck.checks.assignment.reading import FILE_NAME, locate
-from lassocheck.checks.banks.bank import Bank, file_name
+from lassocheck.checks.banks.bank import Bank
+from lassocheck.checks.banks.finding import file_name
 from lassocheck.checks.base.schema import Assignment
 from lassocheck.grader.results.store import Store
 

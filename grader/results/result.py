@@ -8,7 +8,6 @@ from lassocheck.checks.report.data import Report
 from lassocheck.grader.intake.submission import Identity
 
 Status = Literal["graded", "review", "unreadable", "error"]
-Failure = tuple[Literal["unreadable", "error"], str]  # a status, and the reason for it
 # What settles a result: a person's word on its score, a score, the time that it was handed in, a
 # corrected sheet or deadline, or another run.
 Remedy = Literal["", "accept", "score", "time", "setting", "regrade"]
@@ -53,7 +52,6 @@ class Result(Report, frozen=True, kw_only=True):
     reason: str = ""  # why there is no score, or why it is held back after marking
     remedy: Remedy = ""
     adjustments: tuple[Adjustment, ...] = ()
-    failure: Failure | None = None  # why it could not be marked, even if since overridden
     intake: tuple[str, ...] = ()  # the notes and doubts that came from the download
     record: str = ""  # the copy of its assignment and bank, within the output folder
     identity: Identity

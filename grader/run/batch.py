@@ -7,16 +7,17 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from lassocheck.checks.assignment.reading import FILE_NAME, locate, read_assignment
-from lassocheck.checks.banks import bank as banks
+from lassocheck.checks.banks.finding import bank_for, own_folder
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.loading.program import Note
+from lassocheck.checks.report.data import Report
 from lassocheck.checks.running.environment import interpreter
 from lassocheck.grader.intake import Download, Entry, find_submissions
 from lassocheck.grader.intake.submission import Identity, Submission
-from lassocheck.grader.pages.overview import GradeRow
 from lassocheck.grader.results import attempts
 from lassocheck.grader.results.attempts import Known
+from lassocheck.grader.results.grades import GradeRow
 from lassocheck.grader.results.provenance import assignment_digest, files_digest, software
 from lassocheck.grader.results.record import keep_assignment
 from lassocheck.grader.results.result import Provenance, Replaced, Result
@@ -24,14 +25,14 @@ from lassocheck.grader.results.store import Arrival, Store
 from lassocheck.grader.run.class_sheets import with_extensions, with_roster
 from lassocheck.grader.run.ledger import Ledger
 from lassocheck.grader.run.progress import progress
-from lassocheck.grader.run.sandboxed import Marks, Setup
+from lassocheck.grader.run.sandboxed import Setup
 from lassocheck.grader.run.workers import Files, mark_all
 from lassocheck.grader.sandbox import Isolation, require
 from lassocheck.grader.sheets.naming import find_student
 
 Ticket = tuple[Submission, Provenance, Replaced | None]
 Survey = Callable[[Assignment, Isolation], dict[str, str]]
-MarkAll = Callable[[Setup, Iterable[tuple[Ticket, Files]], int], Iterator[tuple[Ticket, Marks]]]
+MarkAll = Callable[[Setup, Iterable[tuple[Ticket, Files]], int], Iterator[tuple[Ticket, Report]]]
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,9 @@ def grade(
         attempts.keep_known_ids(download.entries, known)
         entries = _chosen(download, batch.students, known, store)
         recorded = store.folder / store.settings.record if store.settings.record else None
-        bank = banks.bank_for(assignment, source, "hidden", recorded)
+        bank = bank_for(assignment, source, "hidden", recorded)
         beside = (*locate(source).parent.glob("cases-*"), locate(source))
-        private = (*batch.paths, batch.out, *beside, banks.own_folder())
+        private = (*batch.paths, batch.out, *beside, own_folder())
         setup = Setup(assignment, bank, batch.isolation, private)
         _begin(store, setup, batch, download, entries, known)
         shared = Provenance(
@@ -92,8 +93,9 @@ def grade(
                 advance()
 
             work = _unmarked(entries, shared, store, arrivals, enter, reuse=not batch.students)
-            for ticket, marks in mark_all(setup, work, batch.jobs):
-                enter(_result(*ticket, marks))
+            for ticket, report in mark_all(setup, work, batch.jobs):
+                marked = _result(*ticket, report)
+                enter(replace(marked, max_score=assignment.max_score, record=store.settings.record))
         return ledger.close(), store
 
 
@@ -126,8 +128,8 @@ def _unmarked(
         arrivals[student] = now = attempts.arrival(entry, provenance.submission, before)
         replaced = attempts.replaced(submission.identity, now, before, stored) if stored else None
         if submission.unreadable:
-            marks = Marks(failure=("unreadable", submission.unreadable))
-            enter(_result(submission, provenance, replaced, marks))
+            report = Report(failure=("unreadable", submission.unreadable))
+            enter(_result(submission, provenance, replaced, report))
         elif reuse and stored and _still_holds(stored, submission, provenance):
             enter(replace(stored, identity=submission.identity))
         else:
@@ -142,13 +144,13 @@ def _still_holds(stored: Result, submission: Submission, provenance: Provenance)
 
 
 def _result(
-    submission: Submission, provenance: Provenance, replaced: Replaced | None, marks: Marks
+    submission: Submission, provenance: Provenance, replaced: Replaced | None, report: Report
 ) -> Result:
     """Unsettled: the ledger works out its score and status."""
     report = replace(
-        marks.report,
-        notes=(*map(Note, submission.notes), *marks.report.notes),
-        review=(*submission.review, *marks.report.review),
+        report,
+        notes=(*map(Note, submission.notes), *report.notes),
+        review=(*submission.review, *report.review),
     )
     return Result(
         **asdict(report),
@@ -156,7 +158,6 @@ def _result(
         score=None,
         max_score=0,
         status="error",
-        failure=marks.failure,
         intake=(*submission.notes, *submission.review),
         identity=submission.identity,
         replaced=replaced,

@@ -13,9 +13,10 @@ import lassocheck
 from lassocheck import checks, grader, reference
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.report.data import Report
 from lassocheck.grader.results.provenance import files_digest
 from lassocheck.grader.run.batch import survey
-from lassocheck.grader.run.sandboxed import Marks, SandboxedChecker, Setup, our_failure
+from lassocheck.grader.run.sandboxed import SandboxedChecker, Setup, our_failure
 from lassocheck.grader.run.workers import QUEUED_PER_WORKER, Files, Key
 from lassocheck.grader.sandbox import Isolation
 
@@ -86,30 +87,30 @@ class Cluster:
 
     def mark_all(
         self, setup: Setup, work: Iterable[tuple[Key, Files]], jobs: int
-    ) -> Iterator[tuple[Key, Marks]]:
+    ) -> Iterator[tuple[Key, Report]]:
         """Dask blames all that a worker held when it died. Those that it gives up on are marked
         again one at a time, so that only the submission that kills workers goes without."""
         assert self.versions
-        stations = Stations(setup, self.versions)
+        checkers = Checkers(setup, self.versions)
         try:
-            self.client.register_plugin(_Janitor(self.client.id, stations.name))
+            self.client.register_plugin(_Janitor(self.client.id, checkers.name))
         except ImportError as error:
             raise Refusal(f"Install lassocheck on the scheduler too ({error}).") from None
-        self.client.register_plugin(stations)
+        self.client.register_plugin(checkers)
         try:
-            for suspect in (yield from self._marks(stations.name, iter(work))):
-                if (yield from self._marks(stations.name, iter([suspect]))):
+            for suspect in (yield from self._marks(checkers.name, iter(work))):
+                if (yield from self._marks(checkers.name, iter([suspect]))):
                     yield suspect[0], our_failure(RuntimeError("its cluster workers died"))
         finally:
             if self.client.status == "running":
                 with suppress(OSError):  # the janitor is there for that
-                    self.client.unregister_worker_plugin(stations.name)
+                    self.client.unregister_worker_plugin(checkers.name)
 
     def _marks(
         self, name: str, work: Iterator[tuple[Key, Files]]
-    ) -> Generator[tuple[Key, Marks], None, list[tuple[Key, Files]]]:
+    ) -> Generator[tuple[Key, Report], None, list[tuple[Key, Files]]]:
         """Returns the work that Dask gave up on."""
-        running: dict[distributed.Future[Marks], tuple[Key, Files]] = {}
+        running: dict[distributed.Future[Report], tuple[Key, Files]] = {}
         suspects: list[tuple[Key, Files]] = []
         while True:
             room = QUEUED_PER_WORKER * self._threads() - len(running)
@@ -141,8 +142,8 @@ class Cluster:
         raise distributed.CancelledError
 
 
-class Stations(distributed.WorkerPlugin):
-    """One run's stations on one worker, made as its threads need them. Dask sends this to every
+class Checkers(distributed.WorkerPlugin):
+    """One run's checkers on one worker, made as its threads need them. Dask sends this to every
     worker, also to those that join later. The bank stays in memory."""
 
     def __init__(self, setup: Setup, versions: Versions) -> None:
@@ -165,7 +166,7 @@ class Stations(distributed.WorkerPlugin):
             while self._idle:
                 self._idle.pop().close()
 
-    def mark(self, files: Files) -> Marks:
+    def mark(self, files: Files) -> Report:
         with self._lock:
             idle = self._idle.pop() if self._idle else None
         checker = idle or self._open()
@@ -188,7 +189,7 @@ class Stations(distributed.WorkerPlugin):
 
 
 class _Janitor(distributed.SchedulerPlugin):
-    """Takes a run's stations and bank off the cluster, even if its client was killed."""
+    """Takes a run's checkers and bank off the cluster, even if its client was killed."""
 
     def __init__(self, client: str, name: str) -> None:
         self.name, self._client = name, client
@@ -208,10 +209,10 @@ def _on(worker: str) -> Iterator[None]:
         raise Refusal(f"Worker {worker}: {refusal}") from None
 
 
-def _mark(name: str, files: Files) -> Marks:
-    stations = distributed.get_worker().plugins[name]
-    assert isinstance(stations, Stations)
-    return stations.mark(files)
+def _mark(name: str, files: Files) -> Report:
+    checkers = distributed.get_worker().plugins[name]
+    assert isinstance(checkers, Checkers)
+    return checkers.mark(files)
 
 
 async def _survey_aside(assignment: Assignment, isolation: Isolation, code: str) -> Versions:

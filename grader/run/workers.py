@@ -16,7 +16,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
 from typing import TypeVar
 
-from lassocheck.grader.run.sandboxed import Marks, SandboxedChecker, Setup, our_failure
+from lassocheck.checks.report.data import Report
+from lassocheck.grader.run.sandboxed import SandboxedChecker, Setup, our_failure
 
 Key = TypeVar("Key")
 Files = Mapping[str, bytes]
@@ -36,7 +37,7 @@ def cores() -> int:
 
 def mark_all(
     setup: Setup, work: Iterable[tuple[Key, Files]], jobs: int
-) -> Iterator[tuple[Key, Marks]]:
+) -> Iterator[tuple[Key, Report]]:
     """Yields marks as they finish. If a worker dies, whatever was under way is marked again one
     at a time, so that only the submission that kills it goes without."""
     remaining = iter(work)
@@ -48,12 +49,12 @@ def mark_all(
 
 def _until_broken(
     setup: Setup, work: Iterator[tuple[Key, Files]], jobs: int
-) -> Generator[tuple[Key, Marks], None, list[tuple[Key, Files]]]:
+) -> Generator[tuple[Key, Report], None, list[tuple[Key, Files]]]:
     """Returns the work that was under way if a worker died."""
     waiting = list(islice(work, QUEUED_PER_WORKER * jobs))
     if not waiting:
         return []
-    running: dict[Future[Marks], tuple[Key, Files]] = {}
+    running: dict[Future[Report], tuple[Key, Files]] = {}
     with _pool(setup, min(jobs, len(waiting))) as pool, suppress(BrokenProcessPool):
         while waiting or running:
             while waiting:
@@ -137,7 +138,7 @@ def _quit_with(lifeline: Connection) -> None:
         time.sleep(0.1)
 
 
-def _mark(files: Files, setup: Setup | None) -> Marks:
+def _mark(files: Files, setup: Setup | None) -> Report:
     if setup:
         _worker.setup = setup
     return _worker.checker.mark(files)

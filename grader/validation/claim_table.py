@@ -3,7 +3,10 @@
 import sys
 from collections.abc import Iterable, Sequence
 
+from lassocheck.checks.banks.bank import STANDARD
 from lassocheck.checks.claims import CLAIMS
+from lassocheck.checks.claims.claim import Claim
+from lassocheck.checks.kinds import KINDS
 from lassocheck.checks.lecture import COUNTEREXAMPLES, FACTS
 
 PAGE = """\
@@ -61,12 +64,12 @@ def claim_table() -> str:
         tempting=_table(["Tempting statement", "Where", "In fact"], false[False]),
         theorems=_table(
             ["Claim", "Statement", "Functions", "From"],
-            [(f"`{c.id}`", c.statement, ", ".join(c.roles), c.source) for c in claims if c.source],
+            [(f"`{c.id}`", c.statement, _kinds(c), c.source) for c in claims if c.source],
         ),
         contract=_table(
             ["Claim", "Statement", "Functions"],
             [
-                (f"`{c.id}`{'*' * (c.kind == 'edge')}", c.statement, ", ".join(c.roles))
+                (f"`{c.id}`{'*' * (c.group == 'edge')}", c.statement, _kinds(c))
                 for c in claims
                 if not c.source
             ],
@@ -75,6 +78,10 @@ def claim_table() -> str:
             ["Claim", "Statement", "From"], [(f"`{n.id}`", n.statement, n.source) for n in FACTS]
         ),
     )
+
+
+def _kinds(claim: Claim) -> str:
+    return ", ".join(name for name in STANDARD if KINDS[name] in claim.kinds)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -5,25 +5,31 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.cases.case import Case
 from lassocheck.checks.lecture.statement import Confirmation, LectureStatement
-from lassocheck.grader.run.sandboxed import Marks
+from lassocheck.checks.report.data import Report
 from lassocheck.reference.catalogue import Variant
-from lassocheck.reference.objectives import CERTIFIED_APART, CERTIFIED_GAP
+from lassocheck.reference.objectives import CERTIFIED_GAP
+from lassocheck.reference.truth import ALLOWED, second_opinion
 
 
 @dataclass
 class Agreement:
-    """The worst over all banks. Gaps are shares of ‖y‖², and the distance of fits is of ‖y‖."""
+    """The worst over all banks. Gaps and objectives are shares of ‖y‖², and fits of ‖y‖."""
 
     problems: int = 0
-    truth_gap: float = 0.0
-    reference_gap: float = 0.0
-    distance: float = 0.0
+    gap: float = 0.0  # of the stored truth
+    objective: float = 0.0  # between the reference and cvxpy, unpolished
+    fit: float = 0.0
 
-    @property
-    def holds(self) -> bool:
-        certified = max(self.truth_gap, self.reference_gap) <= CERTIFIED_GAP
-        return certified and self.distance <= CERTIFIED_APART
+    def add(self, case: Case) -> None:
+        X, y = case.problem.X, case.problem.y
+        for beta, alpha in zip(case.truth, case.problem.alphas, strict=True):
+            _, apart = second_opinion(case.penalty, X, y, alpha)
+            self.problems += 1
+            self.gap = max(self.gap, case.penalty.gap(X, y, beta, alpha) / case.problem.scale**2)
+            self.objective = max(self.objective, apart.objective)
+            self.fit = max(self.fit, apart.fit)
 
 
 @dataclass(eq=False)
@@ -38,8 +44,7 @@ class Record:
     passed_as_right: int = 0
     trouble: str = ""
 
-    def add(self, marks: Marks) -> None:
-        report = marks.report
+    def add(self, report: Report) -> None:
         verdicts = [verdict for part in report.parts for verdict in part.verdicts]
         self.scores.append(report.earned)
         self.failed.update({verdict.claim for verdict in verdicts if verdict.status == "failed"})
@@ -47,8 +52,8 @@ class Record:
             self.usage[verdict.claim] = max(self.usage.get(verdict.claim, 0.0), verdict.usage)
         self.diagnoses[tuple(diagnosis.id for diagnosis in report.diagnoses)] += 1
         self.passed_as_right += all(part.standing == "right" for part in report.parts)
-        if marks.failure:
-            self.trouble = marks.failure[1]
+        if report.failure:
+            self.trouble = report.failure[1]
         elif report.diagnoses and not self.variant.diagnosis:
             self.trouble = f"{report.diagnoses[0].function}: {report.diagnoses[0].message}"
 
@@ -88,8 +93,9 @@ class Validation:
         yield (
             f"Truth: on {agreement.problems:,} problems in {self.banks} "
             f"bank{'s' * (self.banks > 1)}, the worst duality gap is "
-            f"{max(agreement.truth_gap, agreement.reference_gap):.1e}·‖y‖², and the reference's "
-            f"fit is within {agreement.distance:.1e}·‖y‖ of cvxpy's."
+            f"{agreement.gap:.1e}·‖y‖². cvxpy's own objective is within "
+            f"{agreement.objective:.1e}·‖y‖² of the reference's, and its fit within "
+            f"{agreement.fit:.1e}·‖y‖."
         )
         held = sum(outcome.holds for _, outcome in self.notes)
         yield f"Notes: {held} of {len(self.notes)} facts and counterexamples are confirmed."
@@ -107,7 +113,9 @@ class Validation:
 
     def problems(self) -> list[str]:
         full, problems = self.assignment.max_score, []
-        if not self.agreement.holds:
+        if self.agreement.objective > ALLOWED.objective or self.agreement.fit > ALLOWED.fit:
+            problems.append("cvxpy and the reference disagree, so the truth is in doubt.")
+        if self.agreement.gap > CERTIFIED_GAP:
             problems.append("The stored truth is not certified. Delete the bank, to draw anew.")
         problems += [f"{n.id} failed: {o.evidence}" for n, o in self.notes if not o.holds]
         for record in self.right:

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 
-from lassocheck.checks.cases.contract import Contract
+from lassocheck.checks.assignment.contracts import contracts
 from lassocheck.checks.cases.notation import legend
 from lassocheck.checks.claims import CLAIMS
 from lassocheck.checks.lecture import COUNTEREXAMPLES
@@ -13,9 +13,8 @@ from lassocheck.grader.validation.findings import Validation
 
 def validation_page(validation: Validation) -> str:
     assignment = validation.assignment
-    contracts = [Contract(assignment, role) for role in assignment.functions]
     statements: dict[str, dict[str, list[str]]] = {id: {} for id in validation.claims}
-    for contract in contracts:
+    for contract in contracts(assignment):
         for id in contract.function.claims:
             names = statements[id].setdefault(CLAIMS[id].statement_for(contract), [])
             names.append(contract.function.name)
@@ -25,7 +24,7 @@ def validation_page(validation: Validation) -> str:
         validation=validation,
         claims=[CLAIMS[id] for id in validation.claims],
         statements=statements,
-        legend=max(map(legend, contracts)),
+        legend=max(map(legend, contracts(assignment))),
         facts=[pair for pair in validation.notes if pair[0] not in COUNTEREXAMPLES],
         counterexamples=[pair for pair in validation.notes if pair[0] in COUNTEREXAMPLES],
         pictures=[(picture, b64encode(picture.svg.encode()).decode()) for picture in pictures()],

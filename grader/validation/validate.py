@@ -1,17 +1,15 @@
 """Run the reference, the notes, the right solvers and the mistakes against an assignment."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from lassocheck.checks.assignment.reading import read_assignment
-from lassocheck.checks.banks.bank import Bank, bank_for
+from lassocheck.checks.banks.bank import Bank
 from lassocheck.checks.banks.drawing import draw_bank
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.schema import Assignment
-from lassocheck.checks.cases.case import Case
-from lassocheck.checks.cases.drawing.building import solved
 from lassocheck.checks.lecture import COUNTEREXAMPLES, FACTS
 from lassocheck.checks.loading.nearby import read_files
 from lassocheck.grader.run.progress import progress
@@ -21,8 +19,6 @@ from lassocheck.grader.sandbox import for_own_code
 from lassocheck.grader.validation.findings import Agreement, Record, Validation
 from lassocheck.grader.validation.submissions import submission, suits
 from lassocheck.reference.catalogue import Variant, mistakes, panel
-from lassocheck.reference.certify import best_lasso_gap
-from lassocheck.reference.objectives import Array, ridge_gap
 
 
 def validate(source: str, solution: Path | None, seeds: int, jobs: int) -> Validation:
@@ -33,18 +29,18 @@ def validate(source: str, solution: Path | None, seeds: int, jobs: int) -> Valid
     )
     own = [Record(Variant(f"Your solution, {solution.name}"))] if solution else []
     work = [(r, {"solver.py": submission(r.variant, assignment).encode()}) for r in right + wrong]
-    agreement = Agreement()
+    agreement, kinds = Agreement(), set(map(assignment.kind_of, assignment.functions))
     with progress("Validating", seeds * (len(work) + len(own))) as advance:
         for bank in _banks(assignment, source, seeds):
-            for case in (case for role in assignment.functions for case in bank.cases[role]):
-                _compare(case, agreement)
+            for case in (case for kind in kinds for case in bank.cases[kind]):
+                agreement.add(case)
             runs = [(replace(assignment, adapter=""), work)]  # those follow the contract already
             if solution:
                 runs.append((assignment, [(own[0], read_files(solution))]))
             for settings, submissions in runs:
                 setup = Setup(settings, bank, for_own_code(), explain=False)
-                for record, marks in mark_all(setup, submissions, jobs):
-                    record.add(marks)
+                for record, report in mark_all(setup, submissions, jobs):
+                    record.add(report)
                     advance()
     notes = [(note, note.run(0)) for note in (*FACTS, *COUNTEREXAMPLES)]
     return Validation(assignment, seeds, agreement, notes, [*own, *right], wrong)
@@ -54,17 +50,3 @@ def _banks(assignment: Assignment, source: str, count: int) -> Iterator[Bank]:
     yield (bank := bank_for(assignment, source, "hidden"))
     for number in range(1, count):
         yield draw_bank(bank.design, f"{assignment.seed} validation {number}")
-
-
-def _compare(case: Case, agreement: Agreement) -> None:
-    """The stored truth is cvxpy's. Certify it afresh, and solve again with the reference."""
-    problem, reference = case.problem, solved(case)
-    gap = ridge_gap if case.role == "ridge" else best_lasso_gap
-
-    def worst_gap(rows: Array) -> float:
-        return max(map(partial(gap, problem.X, problem.y), rows, problem.alphas)) / problem.scale**2
-
-    agreement.problems += len(case.alphas)
-    agreement.truth_gap = max(agreement.truth_gap, worst_gap(case.truth))
-    agreement.reference_gap = max(agreement.reference_gap, worst_gap(reference.truth))
-    agreement.distance = max(agreement.distance, reference.apart_from(case))

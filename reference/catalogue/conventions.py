@@ -13,10 +13,10 @@ def in_convention(plain: Any, contract: dict[str, Any]) -> Any:
     def wrapped(*args: Any, **kwargs: Any) -> Any:
         given = dict(zip(contract["arguments"], args))  # noqa: B905 (Python 3.9)
         given |= {contract["keywords"][key]: value for key, value in kwargs.items()}
-        if contract["role"] == "threshold":
+        if contract["kind"] == "threshold":
             return plain(given["a"], given["t"])
-        answer = (_step if contract["role"] == "update" else _solve)(plain, contract, given)
-        if contract["twist"] == "extra-axis" and contract["role"] != "update":
+        answer = (_step if contract["kind"] == "update" else _solve)(plain, contract, given)
+        if contract["twist"] == "extra-axis" and contract["kind"] != "update":
             is_pair = isinstance(answer, tuple)
             answer = (answer[0][..., None], answer[1]) if is_pair else answer[..., None]
         if contract["extra_returns"] and not isinstance(answer, tuple):
@@ -47,9 +47,9 @@ def _step(plain: Any, contract: dict[str, Any], given: dict[str, Any]) -> Any:
 def _solve(plain: Any, contract: dict[str, Any], given: dict[str, Any]) -> Any:
     X, y = _matrix(given), given["y"].ravel()
     layout, twist = contract["intercept"], contract["twist"]
-    penalty = given["alphas" if contract["role"] == "path" else "alpha"]
+    penalty = given["alphas" if contract["kind"] == "path" else "alpha"]
     penalty = penalty * _multiplier(contract, len(y))
-    by_columns = contract["role"] == "path" and contract["path_shape"] == "columns"
+    by_columns = contract["kind"] == "path" and contract["path_shape"] == "columns"
     if layout == "none":
         beta = plain(X, y, penalty)
         return np.transpose(beta) if by_columns else beta

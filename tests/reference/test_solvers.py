@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import islice
 
 import cvxpy as cp
@@ -7,13 +8,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Lasso, Ridge
 
 from lassocheck.reference import lasso as lasso_module
-from lassocheck.reference import solution
+from lassocheck.reference import solution, truth
 from lassocheck.reference.certify import best_lasso_gap
 from lassocheck.reference.lasso import lasso, lasso_path, sweeps
 from lassocheck.reference.objectives import NotCertified, alpha_max, lasso_gap, lasso_objective
+from lassocheck.reference.penalties import LASSO, RIDGE
 from lassocheck.reference.ridge import ridge, ridge_path
-from lassocheck.reference.truth import lasso_truth, ridge_truth
+from lassocheck.reference.truth import ground_truth
 
+lasso_truth, ridge_truth = partial(ground_truth, LASSO), partial(ground_truth, RIDGE)
 LASSOS = [lasso, lasso_truth]
 SOLVERS = [*LASSOS, ridge, ridge_truth]
 # The lasso solution is unique on these designs, and not on the two that follow.
@@ -44,13 +47,13 @@ def test_lasso_agrees_with_the_truth(design, share):
     for seed in range(4):
         X, y = problem(design, seed)
         alpha = share * alpha_max(X, y)
-        ours, truth = lasso(X, y, alpha), lasso_truth(X, y, alpha)
+        ours, theirs = lasso(X, y, alpha), lasso_truth(X, y, alpha)
         assert ours.any()
-        assert_allclose(X @ ours, X @ truth, rtol=0, atol=1e-10)
-        assert np.abs(ours).sum() == pytest.approx(np.abs(truth).sum(), abs=1e-9)
+        assert_allclose(X @ ours, X @ theirs, rtol=0, atol=1e-10)
+        assert np.abs(ours).sum() == pytest.approx(np.abs(theirs).sum(), abs=1e-9)
         if design in UNIQUE:
-            assert_allclose(ours, truth, rtol=0, atol=1e-10)
-            assert_array_equal(ours == 0, truth == 0)
+            assert_allclose(ours, theirs, rtol=0, atol=1e-10)
+            assert_array_equal(ours == 0, theirs == 0)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -155,7 +158,7 @@ def test_degenerate_input_gives_exact_zeros(solver):
 def test_integer_fortran_and_read_only_input(solver):
     X, y = np.asfortranarray([[1, 0], [2, 1], [0, 1]]), np.array([1, 3, 2])
     X.flags.writeable = y.flags.writeable = False
-    expected = [2 / 3, 4 / 3] if "lasso" in solver.__name__ else [0.75, 0.875]
+    expected = [2 / 3, 4 / 3] if solver in LASSOS else [0.75, 0.875]
     assert_allclose(solver(X, y, 2), expected, atol=1e-7)
 
 
@@ -232,3 +235,18 @@ def test_the_sharper_gap_is_still_an_upper_bound(design, alpha):
         beta = best + size * rng.normal(size=len(best)) * rng.integers(2, size=len(best))
         excess = lasso_objective(X, y, beta, alpha) - lasso_objective(X, y, best, alpha)
         assert excess - 1e-12 <= best_lasso_gap(X, y, beta, alpha) <= lasso_gap(X, y, beta, alpha)
+
+
+@pytest.mark.parametrize("solver", [lasso_truth, ridge_truth])
+@pytest.mark.parametrize("factor", [0, 0.99, np.nan])
+def test_the_polish_cannot_hide_a_wrong_answer_from_cvxpy(monkeypatch, solver, factor):
+    minimise = truth._minimise
+    monkeypatch.setattr(truth, "_minimise", lambda *problem: factor * minimise(*problem))
+    with pytest.raises(NotCertified, match="cvxpy and the reference disagree"):
+        solver(*problem(), 1.0)
+
+
+def test_cvxpy_catches_a_reference_that_solves_another_problem(monkeypatch):
+    monkeypatch.setattr(lasso_module, "lasso_path", lambda X, y, alphas: [lasso(X, y, 2.0)])
+    with pytest.raises(NotCertified, match="cvxpy and the reference disagree"):
+        lasso_truth(*problem(), 1.0)

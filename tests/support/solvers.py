@@ -3,7 +3,7 @@
 from functools import cache
 
 from lassocheck.checks.assignment.reading import read_assignment
-from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.loading.load import load
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.checks.running.local import LocalRunner

@@ -22,6 +22,12 @@ def orthogonal(Z: Array, rng: Generator) -> Array:
     return orthonormal(Z, rng) * lengths
 
 
+def loosely_orthogonal(Z: Array, rng: Generator) -> Array:
+    """Correlated, yet well conditioned at any size."""
+    p = Z.shape[1]
+    return orthogonal(Z, rng) @ (np.eye(p) + rng.normal(size=(p, p)) / (6 * math.sqrt(p)))
+
+
 def correlated(Z: Array, rng: Generator) -> Array:
     """A common factor, with loadings of either sign."""
     p = Z.shape[1]
@@ -75,3 +81,6 @@ def averaged(Z: Array, rng: Generator) -> Array:
 
 def integers(Z: Array, rng: Generator) -> Array:
     return rng.integers(-3, 4, Z.shape).astype(float)
+
+
+ORTHOGONAL = (orthonormal, orthogonal, very_short)

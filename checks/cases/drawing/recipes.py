@@ -1,13 +1,13 @@
-"""Which cases a bank holds for each role."""
+"""Which cases a bank holds for each kind of function."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
+import numpy as np
 from numpy.random import Generator
 
-from lassocheck.checks.base.schema import Role
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.drawing import matrices, screening
 from lassocheck.reference.objectives import Array
@@ -32,6 +32,11 @@ class Recipe:
     size: float = 1.0  # of y, for a threshold or an update
     position: int | None = None  # the coordinate to update
 
+    def alphas(self, unit: float, rng: Generator) -> Array:
+        factor = 1 if self.exact else rng.uniform(0.6, 1.4)
+        alphas: Array = np.array(self.penalties) * unit * factor
+        return np.ceil(alphas) if self.matrix is matrices.integers else alphas
+
 
 def _trap(family: str, trap: Callable[[Case], bool], penalty: float) -> Recipe:
     return Recipe(family, matrices.correlated, (8, 16), (3, 3), (penalty,), trap=trap)
@@ -52,7 +57,7 @@ SQUARE = Recipe("square", rows=(4, 4), columns=(4, 4), penalties=(0.4,))
 NO_PENALTY = Recipe("no-penalty", matrices.short, penalties=(0.0,))
 
 # The order is the order of calling: a varied handful first, then roughly small to large.
-LASSO = (
+SPARSE = (
     TINY,
     Recipe("orthonormal", matrices.orthonormal, trap=screening.sparse),
     Recipe("orthogonal", matrices.orthogonal, penalties=(0.1,), trap=screening.dense),
@@ -114,7 +119,7 @@ def _as_path(recipe: Recipe) -> Recipe:
     return replace(recipe, columns=(3, 3), penalties=penalties)
 
 
-RIDGE = (
+SMOOTH = (
     TINY,
     Recipe("orthonormal", matrices.orthonormal, penalties=(2.0,)),
     Recipe("orthogonal", matrices.orthogonal),
@@ -165,11 +170,4 @@ UPDATE = (
     Recipe("big", matrices.long, (110, 130), (12, 13), EITHER_SIDE, size=1e3, position=-1),
     NO_PENALTY,
 )
-
-RECIPES: dict[Role, tuple[Recipe, ...]] = {
-    "threshold": THRESHOLD,
-    "update": UPDATE,
-    "lasso": LASSO,
-    "path": tuple(map(_as_path, LASSO)),
-    "ridge": RIDGE,
-}
+PATH = tuple(map(_as_path, SPARSE))

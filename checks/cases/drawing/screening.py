@@ -32,7 +32,8 @@ def history(
         X, y = np.column_stack([np.full(len(y), FREE), case.X]), case.y
         start = None if start is None else np.concatenate([[0.0], start])
         order = None if order is None else [0, *(j + 1 for j in order)]
-    iterates = np.array(list(islice(sweeps(X, y, case.alphas[row], start, order), SCREEN_SWEEPS)))
+    descent = sweeps(*case.penalty.as_lasso(X, y, case.alphas[row]), start, order)
+    iterates = np.array(list(islice(descent, SCREEN_SWEEPS)))
     if fits_intercept:
         iterates[:, 0] *= FREE
     return iterates
@@ -53,7 +54,7 @@ def remaining_error(case: Case, row: int, iterates: Array) -> Array:
 def settles(case: Case) -> bool:
     """Whether descent converges quickly, in any order and from a cold or a dense start."""
     problem, rows = case.problem, range(len(case.alphas))
-    if case.role == "ridge":
+    if not case.penalty.sparse:
         return all(ridge_rate(case, row) ** SCREEN_SWEEPS <= SCREEN_ERROR for row in rows)
     # One order may step past two nearly parallel columns that another order gets stuck between.
     if problem.spectrum[problem.spectrum > STRUCTURE][0] < SCREEN_EIGENVALUE:
@@ -148,13 +149,13 @@ def meets_corner(case: Case) -> bool:
 
 def awkward_column(case: Case) -> bool:
     """A column that matters holds a 0 and sums to 0, which fools careless tests for all zeros."""
-    X = case.X if case.role != "update" else case.X[:, [case.j]]
+    X = case.X if case.start is None else case.X[:, [case.j]]
     return bool(((X.sum(axis=0) == 0) & ~X.all(axis=0) & (case.truth[-1] != 0)).any())
 
 
 def slow(case: Case) -> bool:
     """Twenty sweeps are clearly too few."""
-    if case.role == "ridge":
+    if not case.penalty.sparse:
         return ridge_rate(case, 0) ** 20 > MARGIN / 10
     return bool(remaining_error(case, 0, history(case, 0))[19] > MARGIN / 10)
 

@@ -1,18 +1,35 @@
-"""Hypothesis strategies for cases.
+"""Hypothesis strategies for cases. Each draws a way to make one, as making it can be slow.
 
-Drawing every entry gives poor matrices, so most strategies draw a shape and a seed. Seeds shrink
-to nothing readable, so `tiny_cases` draws whole numbers that a student can work by hand.
+Drawing every entry gives poor matrices, so most draw a shape and a seed. Seeds shrink to nothing
+readable, so the others draw whole numbers that a student can work by hand.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from hypothesis import strategies as st
+from numpy.random import Generator
 
-from lassocheck.checks.base.schema import Role
 from lassocheck.checks.cases.case import Case, Design
-from lassocheck.checks.cases.drawing.building import build, tiny_case
+from lassocheck.checks.cases.drawing import matrices
+from lassocheck.checks.cases.drawing.drawer import Drawer
 from lassocheck.checks.cases.drawing.recipes import Recipe
+from lassocheck.reference.objectives import Array
+
+# Each with the rows that it needs for p columns, if descent is to converge quickly.
+ANY_SIZE: list[tuple[Recipe, Callable[[int], int]]] = [
+    (Recipe("orthogonal", matrices.orthogonal), lambda p: p + 2),
+    (Recipe("independent", matrices.loosely_orthogonal, penalties=(0.02,)), lambda p: p + 2),
+    (Recipe("sweep", matrices.loosely_orthogonal, penalties=(0.7, 0.1)), lambda p: p + 2),
+    (Recipe("wide", penalties=(0.6,)), lambda p: p // 4 + 2),
+]
+
+
+class Draft(NamedTuple):
+    size: int  # the greater of its rows and columns
+    make: Callable[[], Case | None]  # None where the contract or the screen rules it out
 
 
 class Blueprint(NamedTuple):
@@ -21,10 +38,12 @@ class Blueprint(NamedTuple):
     p: int
     seed: int
 
-    def build(self, role: Role, design: Design, *salt: int) -> Case:
-        # Hypothesis repeats seeds, so the shape is mixed in.
-        rng = np.random.default_rng([self.seed, self.n, self.p, *salt])
-        return build(role, design, self.recipe, self.n, self.p, rng)
+    def rng(self, *salt: int) -> Generator:
+        """Hypothesis repeats seeds, so the shape is mixed in."""
+        return np.random.default_rng([self.seed, self.n, self.p, *salt])
+
+    def build(self, drawer: Drawer, *salt: int) -> Case:
+        return drawer.build(self.recipe, self.n, self.p, self.rng(*salt))
 
 
 def blueprints(recipe: Recipe) -> st.SearchStrategy[Blueprint]:
@@ -32,22 +51,46 @@ def blueprints(recipe: Recipe) -> st.SearchStrategy[Blueprint]:
     return st.builds(Blueprint, st.just(recipe), *sizes, st.integers(0, 2**32))
 
 
-def cases(role: Role, design: Design, recipes: list[Recipe]) -> st.SearchStrategy[Case]:
-    return st.one_of(*map(blueprints, recipes)).map(lambda plan: plan.build(role, design))
+def drafts(drawer: Drawer, largest: int) -> st.SearchStrategy[Draft]:
+    """Up to about this many rows and columns. Failures shrink towards the earlier strategies."""
+    plans = st.one_of(*map(blueprints, drawer.recipes))
+    stored = plans.map(lambda plan: Draft(plan.p, partial(plan.build, drawer)))
+    return _tiny(drawer) | _tied(drawer, largest) | _any_size(drawer, largest) | stored
+
+
+def _whole_numbers(draw: st.DrawFn, drawer: Drawer, X: Array, y: Array) -> Draft:
+    alphas = draw(st.lists(st.integers(0, 12), min_size=1, max_size=2, unique=True))
+    start, j = draw(st.lists(st.integers(-3, 3), min_size=1, max_size=3)), draw(st.integers(-4, 3))
+    X, y, falling, beta = (np.array(a, dtype=float) for a in (X, y, sorted(alphas)[::-1], start))
+    return Draft(max(X.shape), partial(drawer.given, X, y, falling, beta, j))
 
 
 @st.composite
-def tiny_cases(draw: st.DrawFn, role: Role, design: Design) -> Case | None:
-    """None stands for a draw that was ruled out, which costs less than filtering."""
-    p = 1 if role == "threshold" else draw(st.integers(1, 3))
-    entry = st.integers(-3, 3)
-    row = st.tuples(st.lists(entry, min_size=p, max_size=p), st.integers(-5, 5))
-    rows = draw(st.lists(row, min_size=1, max_size=1 if role == "threshold" else 4))
-    X = np.ones((1, 1)) if role == "threshold" else np.array([x for x, _ in rows], dtype=float)
-    y = np.array([response for _, response in rows], dtype=float)
-    alphas = draw(st.lists(st.integers(0, 12), min_size=1, max_size=2, unique=True))
-    start, j = [0], 0
-    if role == "update":
-        start, j = draw(st.lists(entry, min_size=p, max_size=p)), draw(st.integers(0, p))
-    decreasing = np.array(sorted(alphas, reverse=True), dtype=float)
-    return tiny_case(role, design, X, y, decreasing, np.array(start, dtype=float), j)
+def _tiny(draw: st.DrawFn, drawer: Drawer) -> Draft:
+    p = draw(st.integers(1, 3))
+    row = st.tuples(st.lists(st.integers(-3, 3), min_size=p, max_size=p), st.integers(-5, 5))
+    X, y = map(np.array, zip(*draw(st.lists(row, min_size=1, max_size=4)), strict=True))
+    return _whole_numbers(draw, drawer, X, y)
+
+
+@st.composite
+def _tied(draw: st.DrawFn, drawer: Drawer, largest: int) -> Draft:
+    """A pattern of y repeats over columns that are alike, so that they enter at exactly one α."""
+    X = np.eye(draw(st.integers(1, largest)))
+    if draw(st.booleans()):  # correlated in pairs
+        X = np.vstack([X, X[:-1:2] + X[1::2]])
+    if draw(st.booleans()):
+        X = np.hstack([X, X[:, :1]])
+    y = np.resize(draw(st.lists(st.integers(-5, 5), min_size=1, max_size=4)), len(X))
+    if drawer.design != Design():  # so that centring changes nothing
+        X, y = np.vstack([X, -X]), np.append(y, -y)
+    return _whole_numbers(draw, drawer, X, y)
+
+
+@st.composite
+def _any_size(draw: st.DrawFn, drawer: Drawer, largest: int) -> Draft:
+    recipe, least_rows = draw(st.sampled_from(ANY_SIZE))
+    p, more = draw(st.integers(1, largest)), draw(st.integers(0, largest))
+    n = least_rows(p) + (more // 8 if recipe.family == "wide" else more)
+    rng = Blueprint(recipe, n, p, draw(st.integers(0, 2**32))).rng()
+    return Draft(max(n, p), partial(drawer.attempt, recipe, n, p, rng))

@@ -4,22 +4,22 @@ import gzip
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 from solvers import SOLUTION, marker_for, missed, report_on
 
 from lassocheck.checks.assignment.reading import parse, presets, read_assignment
-from lassocheck.checks.banks.bank import Bank, bank_for, file_name
-from lassocheck.checks.banks.drawing import with_fresh_cases
+from lassocheck.checks.banks.bank import STANDARD, Bank
+from lassocheck.checks.banks.finding import bank_for, file_name
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.tolerances import LARGE_SCALE
-from lassocheck.checks.cases.case import ROLES, Design
+from lassocheck.checks.cases.case import Design
 from lassocheck.checks.cases.drawing import screening
 from lassocheck.checks.cases.drawing.exploring import explore
-from lassocheck.checks.cases.drawing.recipes import RECIPES
-from lassocheck.checks.cases.drawing.strategies import cases
+from lassocheck.checks.cases.drawing.strategies import blueprints
 from lassocheck.checks.claims import CLAIMS
+from lassocheck.checks.kinds import KINDS
 from lassocheck.checks.marking.marker import Marker
-from lassocheck.reference.certify import best_lasso_gap
-from lassocheck.reference.objectives import is_certified, ridge_gap
+from lassocheck.reference.objectives import is_certified
 
 
 @pytest.fixture(scope="module", params=[(p, k) for p in presets() for k in ("hidden", "public")])
@@ -43,8 +43,9 @@ def shipped(request):
 )
 def test_each_strategy_draws_screened_cases_of_its_family(family, holds):
     drawn = []
-    recipes = [recipe for recipe in RECIPES["lasso"] if recipe.family == family]
-    explore(cases("lasso", Design(), recipes), drawn.append, 10, seed=1)
+    drawer = KINDS["lasso"].drawer(Design())
+    plans = st.one_of([blueprints(recipe) for recipe in drawer.recipes if recipe.family == family])
+    explore(plans, lambda plan: drawn.append(plan.build(drawer)), 10, seed=1)
     assert len({case.X.tobytes() for case in drawn}) >= 8
     assert all(holds(case) and screening.settles(case) for case in drawn)
     assert all(np.abs(case.truth).max() >= LARGE_SCALE / 2 for case in drawn)
@@ -52,24 +53,27 @@ def test_each_strategy_draws_screened_cases_of_its_family(family, holds):
 
 def test_shipped_truth_is_certified(shipped):
     _, bank = shipped
-    for role in ROLES:
-        gap = ridge_gap if role == "ridge" else best_lasso_gap
-        for case in (*bank.cases[role], *bank.examples[role]):
+    for kind in STANDARD:
+        for case in (*bank.cases[kind], *bank.examples[kind]):
             X, y = case.problem.X, case.problem.y
             for beta, alpha in zip(case.truth, case.problem.alphas, strict=True):
-                assert is_certified(gap(X, y, beta, alpha), y)
+                assert is_certified(case.penalty.gap(X, y, beta, alpha), y)
 
 
 def test_shipped_banks_follow_the_recipes(shipped):
-    """If not, run `python -m lassocheck.checks.banks.drawing`."""
+    """If not, run `python -m lassocheck.checks.banks`."""
     _, bank = shipped
-    for role in ROLES:
-        assert [case.family for case in bank.cases[role]] == [r.family for r in RECIPES[role]]
+    for kind in STANDARD:
+        recipes = KINDS[kind].drawer(bank.design).recipes
+        assert [case.family for case in bank.cases[kind]] == [r.family for r in recipes]
 
 
-def test_every_graded_claim_has_cases(shipped):
-    for plans in Marker(*shipped).plans.values():
-        assert all(plans[0].items_by_claim.values())
+def test_a_claim_that_matches_no_case_is_refused_and_not_passed(shipped):
+    assignment, bank = shipped
+    assert all(all(plans[0].checks.values()) for plans in Marker(assignment, bank).plans.values())
+    cases = {kind: [c for c in each if c.problem.full_rank] for kind, each in bank.cases.items()}
+    with pytest.raises(Refusal, match="No stored case can test unique-fit"):
+        Marker(assignment, Bank(bank.design, cases, bank.examples))
 
 
 def test_cases_keep_to_the_contract(shipped):
@@ -86,13 +90,6 @@ def test_public_and_hidden_cases_differ():
     for role in ("lasso", "path", "ridge"):
         seen = {case.y.tobytes() for case in public.cases[role] if case.family != "whole-steps"}
         assert not any(case.y.tobytes() in seen for case in hidden.cases[role])
-
-
-def test_the_worked_solution_passes_every_claim_on_fresh_cases():
-    assignment = read_assignment("default")
-    bank = with_fresh_cases(bank_for(assignment, "default", "public"), ROLES, 120, seed=3)
-    assert len(bank.cases["lasso"]) > 60
-    assert missed(report_on(SOLUTION, Marker(assignment, bank, depth=50))) == set()
 
 
 def test_an_absolute_tolerance_fails_only_the_optional_claim_about_small_data():

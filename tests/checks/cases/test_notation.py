@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from solvers import CATALOGUE, marker_for, report_on
 
+from lassocheck.checks.assignment.contracts import contracts
 from lassocheck.checks.assignment.reading import parse
-from lassocheck.checks.banks.bank import bank_for
-from lassocheck.checks.cases.case import ROLES
-from lassocheck.checks.cases.contract import DIVISORS, Contract
+from lassocheck.checks.banks.bank import STANDARD
+from lassocheck.checks.banks.finding import bank_for
+from lassocheck.checks.cases.contract import DIVISORS
+from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.checks.claims import CLAIMS
 from lassocheck.grader.release.starter import starter
 from lassocheck.grader.validation.submissions import submission
@@ -45,15 +47,18 @@ def soft(a, t):
 def answers(contract, applies=lambda case: True):
     """For each call and coefficient, the symbols as the notebook defines them."""
     convention = contract.assignment.convention
-    cases = bank_for(contract.assignment, "default", "public").cases[contract.role]
+    cases = bank_for(contract.assignment, "default", "public").cases[contract.key]
     assert any(map(applies, cases))
     for case in filter(applies, cases):
-        for row, answer in enumerate(contract.expected(case)):
-            v = SimpleNamespace(**contract.values(case, row), S=soft, n=len(case.y), answer=answer)
-            if contract.role == "update":
+        solver = contract.kind in SOLVERS
+        rows = np.column_stack(contract.kind.solutions(contract, case)) if solver else case.truth
+        for row, answer in enumerate(rows):
+            values = contract.kind.values(contract, case, row)
+            v = SimpleNamespace(**values, S=soft, n=len(case.y), answer=answer)
+            if contract.key == "update":
                 v.β = v.beta.copy()
                 v.β[v.j], v.xj, v.rj = answer[0], v.column, v.residual
-            if contract.role in ("threshold", "update"):
+            if contract.key in ("threshold", "update"):
                 yield v
                 continue
             slopes, v.β, v.b0 = v.X[:, convention.intercept == "column" :], answer, 0
@@ -80,13 +85,13 @@ def objective(request):
 def section(request, objective):
     """A function's contract and its text. The path and ridge have an objective of their own."""
     own = {"objective": dict(zip(DIVISORS, reversed(DIVISORS), strict=True))[objective]}
-    functions = {role: own if role in ("path", "ridge") else {} for role in ROLES}
+    functions = {role: own if role in ("path", "ridge") else {} for role in STANDARD}
     convention = request.param | {"objective": objective}
     usual = parse({"convention": convention, "functions": functions}).functions
     functions["path"] = own | {"claims": usual["path"].claims | {"orthogonal-soft-threshold": 1}}
     assignment = parse({"convention": convention, "functions": functions})
     texts = [cell.source for cell in starter(assignment).cells if cell.source.startswith("## ")]
-    return lambda role: (Contract(assignment, role), texts[ROLES.index(role)])
+    return lambda role: (contracts(assignment)[STANDARD.index(role)], texts[STANDARD.index(role)])
 
 
 @pytest.mark.parametrize("role", ["update", "lasso", "path", "ridge"])
@@ -137,7 +142,7 @@ def test_the_printed_conditions_say_when_the_answer_is_zero(section, role):
 
 def test_thresholding_is_stated_in_its_own_arguments():
     assignment = parse({"convention": {"objective": "rss/2n"}})
-    contract = Contract(assignment, "threshold")
+    contract = contracts(assignment)[0]
     text = CLAIMS["one-dimensional"].statement_for(contract)
     cost, best = re.fullmatch(r"(.*) is least at x = (.*)\.", text).groups()
     for v in answers(contract):

@@ -13,7 +13,7 @@ from solvers import SOLUTION, marker_for
 from lassocheck.checks.assignment.reading import read_assignment
 from lassocheck.checks.base.schema import Limits
 from lassocheck.checks.loading.program import Definition, Program
-from lassocheck.checks.marking.checking import Checker
+from lassocheck.checks.marking.checking import Checker, load_for
 from lassocheck.checks.running.connection import Resources
 from lassocheck.checks.running.environment import interpreter
 from lassocheck.checks.running.patience import PatientRunner
@@ -44,7 +44,9 @@ def check(launcher, *sources, files=(), names=("ridge",), **limits):
     saved = [{"cell_type": "code", "source": source} for source in (NUMPY, *sources)]
     texts = {"hw.ipynb": json.dumps({"cells": saved, "nbformat": 4}), **dict(files)}
     checker = Checker(marker(names, **limits), launcher)
-    program = checker.load({path: text.encode() for path, text in texts.items()})
+    program = load_for(
+        checker.marker.assignment, {path: text.encode() for path, text in texts.items()}
+    )
     report = checker.check(program, explain=False)
     return report.earned / checker.marker.assignment.max_score, report
 

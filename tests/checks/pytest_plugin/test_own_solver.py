@@ -12,6 +12,10 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 from solvers import CATALOGUE, SOLUTION
 
+from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.pytest_plugin.library import solver_tests
+from lassocheck.checks.pytest_plugin.targets import named_suite
+
 FIT = SOLUTION.replace("lasso_cd", "fit")
 HALVED = CATALOGUE["Update thresholds at alpha"].source
 RUN_ALONE = ("-p", "no:cacheprovider", "-p", "no:xdist")
@@ -62,7 +66,7 @@ def test_with_no_name_it_checks_the_functions_that_are_there(pytester, run):
 
 @pytest.mark.parametrize(
     ("target", "message"),
-    [("gone.py:fit", "*no file gone.py*"), ("my.py", "*Use FILE:NAME*"), ("gone", "*importing*")],
+    [("gone.py:fit", "*no file gone.py*"), ("my.py", "*Use FILE:NAME*"), ("gone", "*Importing*")],
 )
 def test_a_wrong_target_is_a_usage_error(pytester, run, target, message):
     pytester.makepyfile(my="x = 1")
@@ -90,7 +94,7 @@ def test_a_library_gets_the_same_tests_with_a_live_search(pytester, run):
     run("--lasso-seed", "1", "-k", "not test_rare").assert_outcomes(passed=82, deselected=21)
     result = run("--lasso-seed", "1", "-k", "test_rare and optimal")
     result.assert_outcomes(failed=1, deselected=102)
-    result.stdout.fnmatch_lines(["*--lasso-seed 1"])
+    result.stdout.fnmatch_lines(["Hypothesis tried rare on *--lasso-seed 1*"])
 
 
 def test_an_estimators_example_runs_as_pasted(pytester, run):
@@ -138,3 +142,51 @@ def test_check_the_notebook_call_and_pytest_give_the_same_verdicts(pytester, run
     assert all("Score: 71 / 100" in text and "rigde" in text for text in (terminal, kernel))
     outcomes = run("--lasso-solver", "work.ipynb").parseoutcomes()
     assert outcomes["passed"] == sum(int(count) for _, count in tallies[0])
+
+
+def test_k_runs_only_what_it_selects(pytester):
+    pytester.makepyfile(
+        my=FIT,
+        test_mine="""
+        import my
+        from lassocheck import solver_tests
+
+        seen = []
+        def fit(X, y, alpha):
+            seen.append(X.dtype.kind == "i" or not y.any() or not X.any(axis=0).all())
+            return my.fit(X, y, alpha)
+
+        test_fit = solver_tests(fit, profile="stored")
+        def test_optimal_needs_no_edge_case():
+            assert seen and not any(seen)
+        """,
+    )
+    pytester.runpytest_subprocess(*RUN_ALONE, "-k", "optimal").assert_outcomes(2, deselected=20)
+
+
+def test_a_path_takes_the_same_options_as_a_function(tmp_path):
+    (tmp_path / "my.py").write_text(HALVED)
+    suite = named_suite(str(tmp_path / "my.py"), objective="rss/2", skip=["no-penalty"])
+    assert suite.assignment.convention.objective == "rss/2"
+    [mark] = solver_tests(tmp_path / "my.py", skip=["no-penalty"]).pytestmark
+    assert list(mark.args[1]) == suite.tests
+    assert len(suite.tests) == 67 - 5
+    with pytest.raises(Refusal, match="Leave out objective"):
+        solver_tests(tmp_path / "my.py", assignment="psl", objective="rss")
+
+
+def test_an_adapter_gets_every_test_and_a_shorter_list_is_announced(pytester, run):
+    pytester.makepyfile(my=FIT)
+    pytester.makefile(".toml", adapted='adapter = "lasso_cd = fit"\n[functions.lasso]')
+    run("--lasso-solver", "my.py", "--lasso-assignment", "adapted.toml").assert_outcomes(passed=21)
+    pytester.makefile(".toml", short='[functions.lasso]\nname = "fit"')
+    result = run("--lasso-solver", "my.py", "--lasso-assignment", "short.toml")
+    result.stdout.fnmatch_lines(["Not asked of fit: accuracy, zero-column, *"])
+
+
+@pytest.mark.parametrize("fault", ["print 'done'", "%matplotlib inline", "def other(:"])
+def test_an_author_is_told_that_python_cannot_compile_the_file(pytester, run, fault):
+    pytester.makepyfile(my=f"{FIT}\n{fault}")
+    result = run("--lasso-solver", "my.py:fit")
+    result.assert_outcomes(passed=21, failed=1)
+    result.stdout.fnmatch_lines(["Python cannot compile my.py: *line*"])

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from lassocheck.checks.assignment.reading import read_assignment
-from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.report.data import Report
 from lassocheck.grader import sandbox
 from lassocheck.grader.cli import main

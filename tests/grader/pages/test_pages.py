@@ -26,7 +26,8 @@ from lassocheck.checks.base.text import printable
 from lassocheck.checks.report.data import PathPlot
 from lassocheck.grader.pages import feedback_page
 from lassocheck.grader.pages.chart import Chart
-from lassocheck.grader.pages.overview import GradeRow, override_command, overview_page
+from lassocheck.grader.pages.overview import override_command, overview_page
+from lassocheck.grader.results.grades import GradeRow
 
 TITLE = "Lasso by coordinate descent"
 PHONE = {"width": 390, "height": 800}

@@ -18,7 +18,7 @@ from solvers import CATALOGUE, SOLUTION
 from uv import find_uv_bin
 
 from lassocheck.checks.assignment.reading import parse, read_assignment
-from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.loading.load import load
 from lassocheck.grader.commands.init import command as init
 from lassocheck.grader.release.kit import release

@@ -9,7 +9,7 @@ from commands import grades, lassocheck, needs_sandbox, outcomes, result, write_
 from downloads import write_csv, write_folder
 from solvers import SOLUTION
 
-from lassocheck.checks.banks.bank import shipped_path
+from lassocheck.checks.banks.finding import shipped_path
 from lassocheck.checks.base.schema import Convention
 from lassocheck.checks.cases.case import Design
 

@@ -13,7 +13,7 @@ from downloads import write_folder
 from solvers import SOLUTION
 
 from lassocheck.checks.assignment.reading import read_assignment
-from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.banks.finding import bank_for
 
 pytestmark = needs_sandbox
 

@@ -10,7 +10,7 @@ from commands import needs_sandbox
 from solvers import SOLUTION
 
 from lassocheck.checks.assignment.reading import parse
-from lassocheck.checks.banks.bank import bank_for
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.grader.run.sandboxed import SandboxedChecker, Setup
 from lassocheck.grader.run.workers import mark_all

@@ -1,0 +1,64 @@
+"""grades.csv: one row for each student."""
+
+from sys import intern
+from typing import Self
+
+from msgspec import Struct
+
+from lassocheck.checks.base.text import printable
+from lassocheck.checks.report.text import having
+from lassocheck.grader.results.result import Adjustment, Remedy, Result, Status
+from lassocheck.grader.sheets.spreadsheet import write_rows
+
+
+class GradeRow(Struct, frozen=True, kw_only=True):
+    """What the overview and grades.csv need of a result: a whole class is held in memory."""
+
+    student: str
+    name: str
+    score: float | None
+    max_score: float
+    status: Status
+    remedy: Remedy
+    reasons: tuple[str, ...]  # why there is no score, and why a person should look
+    scores: dict[str, float]  # by function
+    diagnoses: tuple[tuple[str, str], ...]  # id and title, the main one first
+    failed: tuple[tuple[str, str], ...]  # function and the claim's title
+    adjustments: tuple[Adjustment, ...]
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        # Interned, because every decoded result brings its own copy of the same titles.
+        return cls(
+            student=result.student,
+            name=result.name,
+            score=result.score,
+            max_score=result.max_score,
+            status=result.status,
+            remedy=result.remedy,
+            reasons=tuple(filter(None, (result.reason, *result.review))),
+            scores={intern(part.function): part.score for part in result.parts},
+            diagnoses=tuple(
+                dict.fromkeys((intern(each.id), intern(each.title)) for each in result.diagnoses)
+            ),
+            failed=tuple(
+                (intern(part.function), intern(verdict.title))
+                for part in result.parts
+                for verdict in having(part, "failed")
+            ),
+            adjustments=result.adjustments,
+        )
+
+
+def grades_sheet(rows: list[GradeRow], functions: list[str]) -> bytes:
+    header = ["student", "score", "max_score", "status", "name", *functions, "diagnosis", "notes"]
+    lines = (
+        [
+            *(row.student, row.score, row.max_score, row.status, row.name),
+            *map(row.scores.get, functions),
+            "; ".join(title for _, title in row.diagnoses),
+            printable("; ".join([*(each.reason for each in row.adjustments), *row.reasons])),
+        ]
+        for row in rows
+    )
+    return write_rows([header, *lines])
