@@ -30,7 +30,7 @@ STAGES = {
     "live": [Stage(4, 60), Stage(24, 20), Stage(120, 4)],
     "thorough": [Stage(4, 600), Stage(24, 300), Stage(100, 40), Stage(300, 12)],
 }
-DRAWS_PER_CASE = 12  # some are too small for their stage, and some are unfair
+DRAWS_PER_CASE = 30  # some are too small for their stage, and some are unfair
 SHRINK_SECONDS = 15
 QUICK_SIZE = 200  # entries of X: past this, a timeout may only be slowness
 
@@ -80,6 +80,7 @@ class _Attempt:
     shapes: list[tuple[int, ...]] = field(default_factory=list)
     broken: Claim | None = None
     failures: list[Outcome] = field(default_factory=list)
+    last_size: int = 0
     ending: str = ""
     deadline: float = math.inf
 
@@ -94,7 +95,10 @@ class _Attempt:
         done = len(self.shapes) == self.stage.cases and not self.broken
         if done or time.monotonic() > self.deadline:
             raise Stop
-        case = draft.make() if self.broken or draft.size > self.smallest else None
+        # Hypothesis makes many near copies of a draw, which only small cases can afford.
+        fresh = draft.size > self.smallest and not (self.smallest and draft.size == self.last_size)
+        self.last_size = draft.size
+        case = draft.make() if self.broken or fresh else None
         if case is None or not (claims := self._claims_for(case, pick)):
             return
         self.shapes += [] if self.broken else [case.X.shape]

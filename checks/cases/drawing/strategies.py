@@ -4,6 +4,7 @@ Drawing every entry gives poor matrices, so most draw a shape and a seed. Seeds 
 readable, so the others draw whole numbers that a student can work by hand.
 """
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -18,6 +19,9 @@ from lassocheck.checks.cases.drawing.drawer import Drawer
 from lassocheck.checks.cases.drawing.recipes import Recipe
 from lassocheck.reference.objectives import Array
 
+# Hypothesis favours the first of each, and zeros would make most cases trivial.
+ENTRY = st.sampled_from([1, 0, -1, 2, -2, 3, -3])
+RESPONSE = st.sampled_from([3, -3, 2, -2, 1, -1, 4, -4, 5, -5, 0])
 # Each with the rows that it needs for p columns, if descent is to converge quickly.
 ANY_SIZE: list[tuple[Recipe, Callable[[int], int]]] = [
     (Recipe("orthogonal", matrices.orthogonal), lambda p: p + 2),
@@ -53,14 +57,19 @@ def blueprints(recipe: Recipe) -> st.SearchStrategy[Blueprint]:
 
 def drafts(drawer: Drawer, largest: int) -> st.SearchStrategy[Draft]:
     """Up to about this many rows and columns. Failures shrink towards the earlier strategies."""
-    plans = st.one_of(*map(blueprints, drawer.recipes))
-    stored = plans.map(lambda plan: Draft(plan.p, partial(plan.build, drawer)))
-    return _tiny(drawer) | _tied(drawer, largest) | _any_size(drawer, largest) | stored
+    return _tiny(drawer) | _tied(drawer, largest) | _any_size(drawer, largest) | _as_stored(drawer)
+
+
+def _count(draw: st.DrawFn, largest: int) -> int:
+    """From 0, evenly. One integer from a wide range would nearly always be small."""
+    step = math.isqrt(largest)
+    return step * draw(st.integers(0, largest // step - 1)) + draw(st.integers(0, step - 1))
 
 
 def _whole_numbers(draw: st.DrawFn, drawer: Drawer, X: Array, y: Array) -> Draft:
-    alphas = draw(st.lists(st.integers(0, 12), min_size=1, max_size=2, unique=True))
-    start, j = draw(st.lists(st.integers(-3, 3), min_size=1, max_size=3)), draw(st.integers(-4, 3))
+    penalty = st.sampled_from([2, 1, 4, 3, 6, 8, 12, 0])
+    alphas = draw(st.lists(penalty, min_size=1, max_size=2, unique=True))
+    start, j = draw(st.lists(ENTRY, min_size=1, max_size=3)), draw(st.integers(-4, 3))
     X, y, falling, beta = (np.array(a, dtype=float) for a in (X, y, sorted(alphas)[::-1], start))
     return Draft(max(X.shape), partial(drawer.given, X, y, falling, beta, j))
 
@@ -68,7 +77,7 @@ def _whole_numbers(draw: st.DrawFn, drawer: Drawer, X: Array, y: Array) -> Draft
 @st.composite
 def _tiny(draw: st.DrawFn, drawer: Drawer) -> Draft:
     p = draw(st.integers(1, 3))
-    row = st.tuples(st.lists(st.integers(-3, 3), min_size=p, max_size=p), st.integers(-5, 5))
+    row = st.tuples(st.lists(ENTRY, min_size=p, max_size=p), RESPONSE)
     X, y = map(np.array, zip(*draw(st.lists(row, min_size=1, max_size=4)), strict=True))
     return _whole_numbers(draw, drawer, X, y)
 
@@ -76,12 +85,12 @@ def _tiny(draw: st.DrawFn, drawer: Drawer) -> Draft:
 @st.composite
 def _tied(draw: st.DrawFn, drawer: Drawer, largest: int) -> Draft:
     """A pattern of y repeats over columns that are alike, so that they enter at exactly one α."""
-    X = np.eye(draw(st.integers(1, largest)))
+    X = np.eye(1 + _count(draw, largest))
     if draw(st.booleans()):  # correlated in pairs
         X = np.vstack([X, X[:-1:2] + X[1::2]])
     if draw(st.booleans()):
         X = np.hstack([X, X[:, :1]])
-    y = np.resize(draw(st.lists(st.integers(-5, 5), min_size=1, max_size=4)), len(X))
+    y = np.resize(draw(st.lists(RESPONSE, min_size=1, max_size=4)), len(X))
     if drawer.design != Design():  # so that centring changes nothing
         X, y = np.vstack([X, -X]), np.append(y, -y)
     return _whole_numbers(draw, drawer, X, y)
@@ -90,7 +99,13 @@ def _tied(draw: st.DrawFn, drawer: Drawer, largest: int) -> Draft:
 @st.composite
 def _any_size(draw: st.DrawFn, drawer: Drawer, largest: int) -> Draft:
     recipe, least_rows = draw(st.sampled_from(ANY_SIZE))
-    p, more = draw(st.integers(1, largest)), draw(st.integers(0, largest))
+    p, more = 1 + _count(draw, largest), _count(draw, largest)
     n = least_rows(p) + (more // 8 if recipe.family == "wide" else more)
     rng = Blueprint(recipe, n, p, draw(st.integers(0, 2**32))).rng()
     return Draft(max(n, p), partial(drawer.attempt, recipe, n, p, rng))
+
+
+@st.composite
+def _as_stored(draw: st.DrawFn, drawer: Drawer) -> Draft:
+    plan = draw(st.sampled_from(drawer.recipes).flatmap(blueprints))
+    return Draft(plan.p, partial(plan.build, drawer))
