@@ -3,7 +3,6 @@
 lasso   ‖y − Xβ‖² + α‖β‖₁          ridge   ‖y − Xβ‖² + α‖β‖₂²
 """
 
-import math
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,6 @@ Array = NDArray[np.floating[Any]]
 
 # The gap bounds ‖Xβ − Xβ*‖², so this share of ‖y‖² puts fitted values within 1e-6·‖y‖.
 CERTIFIED_GAP = 1e-12
-# So two certified fits are at most this far apart, as a share of ‖y‖.
-CERTIFIED_APART = 2 * math.sqrt(CERTIFIED_GAP)
 
 
 class NotCertified(ArithmeticError):

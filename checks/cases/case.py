@@ -166,11 +166,6 @@ class Case:
     def true_fits(self) -> Array:
         return self.truth @ self.problem.X.T
 
-    def apart_from(self, other: Self) -> float:
-        """The greatest distance between two solutions' fits, as a share of the problem's scale."""
-        distances = np.linalg.norm(self.true_fits - other.true_fits, axis=1)
-        return float(distances.max()) / self.problem.scale
-
     @cached_property
     def slack(self) -> Array:
         """How far each true coefficient is inside (+) or outside (−) the dead zone."""

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from lassocheck.checks.base.tolerances import RETRY_SCALE
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.drawing.exploring import Found, Stop, explore
-from lassocheck.checks.cases.drawing.strategies import Draft, drafts
+from lassocheck.checks.cases.drawing.strategies import Draft, drafts, readable_drafts
 from lassocheck.checks.cases.kind_groups import ON_DATA
 from lassocheck.checks.claims.claim import Claim, itself
 from lassocheck.checks.judging.run import Outcome, Run
@@ -86,9 +86,12 @@ class _Attempt:
 
     def explore(self, seed: int) -> None:
         like = self.run.plan.cases[0]
-        strategy = drafts(like.kind.drawer(like.design), self.stage.largest)
-        draws = DRAWS_PER_CASE * self.stage.cases
-        explore(st.tuples(strategy, st.integers(0, len(self.claims))), self._visit, draws, seed)
+        drawer, picks = like.kind.drawer(like.design), st.integers(0, len(self.claims))
+        strategy, draws = drafts(drawer, self.stage.largest), DRAWS_PER_CASE * self.stage.cases
+        explore(st.tuples(strategy, picks), self._visit, draws, seed)
+        if self.broken:  # the shrinker cannot turn random numbers into whole ones
+            size = max(min(self.failures, key=_complexity).items[0][0].case.X.shape)
+            explore(st.tuples(readable_drafts(drawer, size), picks), self._visit, 100, seed)
 
     def _visit(self, drawn: tuple[Draft, int]) -> None:
         draft, pick = drawn

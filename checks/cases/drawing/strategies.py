@@ -4,7 +4,6 @@ Drawing every entry gives poor matrices, so most draw a shape and a seed. Seeds 
 readable, so the others draw whole numbers that a student can work by hand.
 """
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -57,13 +56,11 @@ def blueprints(recipe: Recipe) -> st.SearchStrategy[Blueprint]:
 
 def drafts(drawer: Drawer, largest: int) -> st.SearchStrategy[Draft]:
     """Up to about this many rows and columns. Failures shrink towards the earlier strategies."""
-    return _tiny(drawer) | _tied(drawer, largest) | _any_size(drawer, largest) | _as_stored(drawer)
+    return readable_drafts(drawer, largest) | _any_size(drawer, largest) | _as_stored(drawer)
 
 
-def _count(draw: st.DrawFn, largest: int) -> int:
-    """From 0, evenly. One integer from a wide range would nearly always be small."""
-    step = math.isqrt(largest)
-    return step * draw(st.integers(0, largest // step - 1)) + draw(st.integers(0, step - 1))
+def readable_drafts(drawer: Drawer, largest: int) -> st.SearchStrategy[Draft]:
+    return _tiny(drawer) | _tied(drawer, largest)
 
 
 def _whole_numbers(draw: st.DrawFn, drawer: Drawer, X: Array, y: Array) -> Draft:
@@ -85,7 +82,7 @@ def _tiny(draw: st.DrawFn, drawer: Drawer) -> Draft:
 @st.composite
 def _tied(draw: st.DrawFn, drawer: Drawer, largest: int) -> Draft:
     """A pattern of y repeats over columns that are alike, so that they enter at exactly one α."""
-    X = np.eye(1 + _count(draw, largest))
+    X = np.eye(draw(st.integers(1, largest)))
     if draw(st.booleans()):  # correlated in pairs
         X = np.vstack([X, X[:-1:2] + X[1::2]])
     if draw(st.booleans()):
@@ -99,7 +96,7 @@ def _tied(draw: st.DrawFn, drawer: Drawer, largest: int) -> Draft:
 @st.composite
 def _any_size(draw: st.DrawFn, drawer: Drawer, largest: int) -> Draft:
     recipe, least_rows = draw(st.sampled_from(ANY_SIZE))
-    p, more = 1 + _count(draw, largest), _count(draw, largest)
+    p, more = draw(st.integers(1, largest)), draw(st.integers(0, largest))
     n = least_rows(p) + (more // 8 if recipe.family == "wide" else more)
     rng = Blueprint(recipe, n, p, draw(st.integers(0, 2**32))).rng()
     return Draft(max(n, p), partial(drawer.attempt, recipe, n, p, rng))
