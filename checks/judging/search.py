@@ -137,5 +137,7 @@ class _Attempt:
         return trying.judge(claim, [[stopped]])
 
 
-def _complexity(outcome: Outcome) -> tuple[int, bool, float]:
-    return outcome.failures[0].trial.case.complexity
+def _complexity(outcome: Outcome) -> tuple[object, ...]:
+    """Whole numbers first, as a person can follow them."""
+    case = outcome.failures[0].trial.case
+    return bool((case.X.round() != case.X).any()), case.complexity
