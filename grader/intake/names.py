@@ -1,6 +1,7 @@
 """What a file's name says: its kind, its owner, and which attempt it belongs to."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import datetime
 from pathlib import PurePosixPath
@@ -39,6 +40,9 @@ _BRIGHTSPACE = re.compile(
 _CLOCK = re.compile(r"(.+\s)([0-9]{1,2})(?:[:._]|\s?h\s?)?([0-9]{2})\s?(?:([ap])\.?\s?m\.?)?", re.I)
 _COPY = re.compile(r"(.+?)(?:-[0-9]{1,2}|-[0-9a-f]{8}-[0-9a-f-]{27}| ?\([0-9]{1,2}\))", re.S)
 _HELPER = re.compile(r"(?:\w+_)?(?:utils?|utilities|helpers?|common|tools|config|data)", re.I)
+# Latin letters that Unicode does not take apart, and apostrophes, which join a word.
+_PLAIN: dict[int, int | str | None] = {ord("æ"): "ae", ord("œ"): "oe", ord("þ"): "th"}
+_PLAIN |= str.maketrans("øłıđðħŧŋəɓɗƙ", "oliddhtnebdk", "'’‘`ʻʼ")
 _LONGEST_NAME = 500  # twice what a file system allows; it bounds the patterns' work
 
 
@@ -157,6 +161,19 @@ def safe_id(text: str) -> str:
     visible = "".join(c if c.isprintable() else "_" for c in text).lstrip(". ")
     short = visible.encode("utf-8")[:MAX_ID_BYTES].decode("utf-8", "ignore").rstrip(". ")
     return sanitize_filename(short, replacement_text="_") or "unnamed"
+
+
+def words(name: str) -> list[str]:
+    """Without case or accents. Names in other scripts keep their own letters."""
+    letters = unicodedata.normalize("NFKD", name).casefold().translate(_PLAIN)
+    return "".join(map(_letter, letters)).split()
+
+
+def _letter(character: str) -> str:
+    """From Devanagari on, a combining mark is a vowel and no accent: it makes another name."""
+    if unicodedata.category(character).startswith("M"):
+        return character if character >= "\u0900" else ""
+    return character if character.isalnum() else " "
 
 
 def is_helper(stem: str) -> bool:

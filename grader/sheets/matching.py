@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from lassocheck.grader.intake.names import words
 from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.sheets.spreadsheet import fold
 
@@ -97,14 +98,16 @@ def _sharing_only_a_number(
         (person, identity)
         for person, identity in pairs
         if not (anonymous or fold(identity.name) in PARTICIPANT_WORDS)
-        and not _spellings(person.name) & _spellings(identity.name)
+        and not _spellings(person.name)
+        # Older versions name a folder TEAM-MEMBER, with the member's own number.
+        & _spellings(*re.findall(r"(?:^|-)(?=(.+))", identity.name))
     ]
     # An assignment has groups for all or for none, so if most names agree, the rest have changed.
     individual = 2 * len(doubts) <= len(pairs)
     return {
         (person.row, identity.student)
         for person, identity in doubts
-        if not (individual and set(_words(person.name)) & set(_words(identity.name)))
+        if not (individual and set(words(person.name)) & set(words(identity.name)))
     }
 
 
@@ -119,23 +122,12 @@ def _bare_id(identity: Identity) -> str:
     return identity.student.partition("~")[0]
 
 
-def _words(name: str) -> list[str]:
-    parts = re.split(r"[\s,._-]+", unicodedata.normalize("NFKD", name[:200]))
-    return [word for part in parts if (word := "".join(map(_letter, part)))]
-
-
-def _letter(character: str) -> str:
-    """From Devanagari on, a combining mark is a vowel and no accent: it makes another name."""
-    is_vowel = character >= "\u0900" and unicodedata.category(character).startswith("M")
-    return character if is_vowel else fold(character)
-
-
 def _spellings(*names: str) -> set[str]:
     """ "Ann B. Cole", "Cole, Ann B." and Canvas's "coleannb" share a spelling."""
     return {
-        "".join(words[start:] + words[:start])
-        for words in map(_words, names)
-        for start in range(len(words))
+        "".join(parts[start:] + parts[:start])
+        for parts in (words(name[:200]) for name in names)
+        for start in range(len(parts))
     }
 
 

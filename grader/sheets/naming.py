@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from lassocheck.checks.base.errors import Refusal
+from lassocheck.grader.intake.names import words
 from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.sheets.matching import Person, match
 from lassocheck.grader.sheets.spreadsheet import fold
@@ -28,8 +29,9 @@ def find_student(text: str, identities: Sequence[Identity], names: Mapping[str, 
         each.student + (f" ({each.name})" if each.name else ""): fold(each.student + each.name)
         for each in named
     }
-    words = list(map(fold, text.split()))
-    close = [label for label, folded in labels.items() if all(word in folded for word in words)]
+    close = [
+        label for label, folded in labels.items() if all(word in folded for word in words(text))
+    ]
     close = close[:SUGGESTED] or difflib.get_close_matches(text, labels, SUGGESTED, 0.4)
     advice = f"Did you mean {' or '.join(close)}?" if close else "See grades.csv."
     raise Refusal(f"There is no student {text} here, or there are several. {advice}")

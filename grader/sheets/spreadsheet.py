@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lassocheck.checks.base.errors import Refusal
+from lassocheck.grader.intake.files import list_zip
+from lassocheck.grader.intake.names import words
 
 MAX_BYTES = 100 * 10**6
 MAX_ROWS = 200_000
@@ -45,7 +47,7 @@ class Sheet:
 
 def fold(text: str) -> str:
     """Only the letters and digits, without case or accents: "E-Mail" gives "email"."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    return "".join(words(text))
 
 
 def parse_number(text: str) -> float | None:
@@ -125,8 +127,6 @@ def _text_rows(path: Path, text: str, separator: str) -> Iterator[list[str]]:
 
 def _workbook_rows(path: Path, data: bytes) -> Iterator[list[str]]:
     import openpyxl
-
-    from lassocheck.grader.intake.files import list_zip
 
     if sum(part.size for part in list_zip(io.BytesIO(data), str(path), 10_000)) > MAX_BYTES:
         raise Refusal(f"{path} unpacks to over {MAX_BYTES // 10**6} MB. Save it as CSV.")

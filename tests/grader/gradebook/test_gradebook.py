@@ -122,6 +122,7 @@ def test_nor_is_it_an_id_in_another_sheet(save):
     ("kind", "names", "written"),
     [
         ("English", ("One Ann", "Bo Two", "Cy Married", "Team B"), 3),
+        ("English", ("Team A-Ann One", "Team A-1-Bö Two"), 2),
         ("anonymous", ("Participant",), 1),
         ("anonymous", ("Osallistuja", "Osallistuja"), 2),
     ],
