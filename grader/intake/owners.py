@@ -8,7 +8,7 @@ can: whole submissions define the same functions, and the pieces of one do not.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations
+from itertools import permutations
 from typing import NamedTuple
 
 from lassocheck.grader.intake import names
@@ -17,7 +17,8 @@ from lassocheck.grader.intake.entry import Entry, defined_names
 MAX_FILES_EACH = 12  # what more names than this have in common is the course's, not a student's
 
 _TIME = re.compile(
-    r"(?:(?<![0-9])(?:20\d\d[-_.]\d\d[-_.]\d\d|\d\d?[-_.]\d\d?[-_.]20\d\d|20\d{6}(?=[-_T ]?\d{4})"
+    r"(?:(?<![0-9])(?:20\d\d[-_.]\d\d[-_.]\d\d|\d\d?[-_.]\d\d?[-_.]20\d\d"
+    r"|20\d{6}(?=[-_T ]\d{4}|\d{6}(?!\d))"  # twelve digits in a row are more often an id
     r"|\d\d?\.? [^\W\d_]{3,9}\.?,? 20\d\d)|[^\W\d_]{3,9}\.? \d\d?, 20\d\d)"
     r"(?:[-_T ,]{0,3}\d\d?(?:[-_:.h]?\d\d){1,2}(?: ?[AP]M)?)?"
 )
@@ -50,39 +51,55 @@ def hold_doubtful_owners(entries: list[Entry]) -> None:
 
 
 def _hold(entries: list[Entry]) -> None:
-    inside = [{path: defined_names(code) for path, code in e.own_code().items()} for e in entries]
+    inside = list(map(_functions_by_stem, entries))
     works = [Work(e, set().union(*own.values())) for e, own in zip(entries, inside, strict=True)]
     counts = Counter(function for work in works for function in work.functions)
     usual = {function for function, count in counts.items() if 3 * count >= len(works)}
     # The class's own words for the work, such as "lasso", name nobody either.
     subjects = {word for function in usual for word in _words(function)}
 
-    def alike(one: set[str], other: set[str]) -> bool:
-        return 2 * len(one & other) > min(len(one & usual), len(other & usual))
+    def lacks(one: set[str], other: set[str]) -> bool:
+        if one.isdisjoint(other):
+            return bool(other) and not (usual and usual <= one)
+        # One function that nobody else defines is a student's own helper.
+        return sum(counts[function] for function in (other - one) & usual) > 1
 
-    def are_pieces(group: list[Work], least: int) -> bool:
-        """`least` of them must define something: an empty file beside a whole one shows little."""
-        return sum(bool(work.functions) for work in group) >= least and not any(
-            alike(one.functions, other.functions) for one, other in combinations(group, 2)
-        )
-
-    groups = [group for group in _groups(works, lambda _: [""]) if are_pieces(group, 2)]
+    doubts = {}
+    defined = [work.functions for work in works if work.functions]
+    if len(defined) > 1 and all(lacks(*pair) for pair in permutations(defined, 2)):
+        doubts = {w.name: _split(group) for group in _groups(works, lambda _: [""]) for w in group}
     for group in _groups(works, lambda name: _phrases(name, subjects)):
-        numbered = len({re.sub(r"\d", "", work.name) for work in group}) == 1
-        if are_pieces(group, 2 if numbered else 1):
-            groups.append(group)
+        partial = [one for one in group if any(lacks(one.functions, o.functions) for o in group)]
+        # Beside whole ones called student_01 and student_02, student_03 is only a poor one.
+        if len({re.sub(r"\d", "", w.name) for w in group}) > 1 or len(group) - len(partial) < 2:
+            doubts |= {work.name: _split(group) for work in partial}
     stems = {work.name for work in works}
-    groups += _groups(works, lambda name: {name, re.sub(r"-[1-9]\Z", "", name)} & stems)  # copies
+    groups = _groups(works, lambda name: {name, re.sub(r"-[1-9]\Z", "", name)} & stems)  # copies
     groups += [*_groups(works, lambda name: [_owner(name)]), *_by_label(works), *_by_ending(works)]
-    doubts = {id(work.entry): _split(group) for group in groups for work in group}
-    for entry, own in zip(entries, inside, strict=True):
-        if doubt := doubts.get(id(entry)) or _merged(entry, own, alike):
-            entry.review += (doubt,)
+    doubts |= {work.name: _split(group) for group in groups for work in group}
+    crowded = [_several_owners(own, subjects) for own in inside]
+    # A folder with the file that most students have is one more student's, with their drafts.
+    common = Counter(s for own, full in zip(inside, crowded, strict=True) if not full for s in own)
+    for work, own, full in zip(works, inside, crowded, strict=True):
+        entry = work.entry
+        if work.name in doubts:
+            entry.review += (doubts[work.name],)
+        elif full and not any(common[stem] >= max(2, len(works) / 2) for stem in own):
+            origin = entry.identity.origin
+            entry.review += (
+                f"{origin} may hold several students' work. If so, name it as a PATH.",
+            )
+
+
+def _functions_by_stem(entry: Entry) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = defaultdict(set)
+    for path, code in entry.own_code().items():
+        found[names.split_extension(path.partition("/")[0])[0]] |= defined_names(code)
+    return found
 
 
 def _words(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
-    return re.findall(r"[0-9]+|[a-z\u00c0-\u2009\u2030-\U0010ffff]+", spaced)
+    return names.words(re.sub(r"(?<=[a-z])(?=[A-Z])|([0-9]+)", r" \1 ", name))
 
 
 def _owner(name: str) -> str:
@@ -114,7 +131,8 @@ def _by_label(works: list[Work]) -> list[list[Work]]:
 
 
 def _by_ending(works: list[Work]) -> list[list[Work]]:
-    """If everyone has a file that ends in _1 or _solver, their other endings are theirs too."""
+    """If everyone has a file that ends in _1 or _solver, or nearly everyone has two or three, a
+    name's ending is not part of its owner's."""
     parts = {work.name: re.sub(r"[- .+]", "_", work.name).rpartition("_") for work in works}
     endings = defaultdict(set)
     for start, _, end in parts.values():
@@ -123,6 +141,8 @@ def _by_ending(works: list[Work]) -> list[list[Work]]:
     # Two people may well share a family name, and student_01 is not a first attempt.
     sure = len(endings) > 2 and any(map(str.isalpha, shared))
     sure |= len(endings) > 1 and "1" in shared
+    several = [start for start, ends in endings.items() if start and 1 < len(ends) < 4]
+    sure |= len(several) > max(2, 0.75 * len(endings))
     return _groups(works, lambda name: parts[name][:1]) if sure else []
 
 
@@ -147,16 +167,12 @@ def _split(group: list[Work]) -> str:
     )
 
 
-def _merged(
-    entry: Entry, files: dict[str, set[str]], alike: Callable[[set[str], set[str]], bool]
-) -> str:
+def _several_owners(files: dict[str, set[str]], subjects: set[str]) -> bool:
     """A folder for a section or a question holds whole submissions under different names."""
     owned: dict[str, set[str]] = defaultdict(set)
-    for path, functions in files.items():
-        if owner := _owner(names.split_extension(path.partition("/")[0])[0]):
-            owned[owner] |= functions
+    for stem, functions in files.items():
+        words = _owner(stem).split()
+        if not subjects.issuperset(words):
+            owned[" ".join(words)] |= functions
     largest = max(owned.values(), key=len, default=set())
-    whole = [own for own in owned.values() if 2 * len(own) > len(largest) and alike(own, largest)]
-    if len(whole) < 3:
-        return ""
-    return f"{entry.identity.origin} may hold several students' work. If so, name it as a PATH."
+    return sum(2 * len(own & largest) > len(largest) for own in owned.values()) > 2

@@ -16,7 +16,7 @@ def held(path):
 
 
 @pytest.mark.parametrize("size", [0, 1, 30])
-@pytest.mark.parametrize("contents", [(FIRST, REST), (WHOLE, "import solver")])
+@pytest.mark.parametrize("contents", [(FIRST, REST), (WHOLE, "import solver"), (FIRST, WHOLE)])
 @pytest.mark.parametrize(
     "pair",
     [
@@ -30,7 +30,7 @@ def held(path):
 )
 def test_the_pieces_of_one_students_work_are_held(tmp_path, pair, contents, size):
     layout = {name.format("ann"): code for name, code in zip(pair, contents, strict=True)}
-    expected = {name.partition("/")[0] for name in layout}
+    expected = {name.partition("/")[0] for name, code in layout.items() if code != WHOLE}
     others = {f"s{n:02}x{'abc'[n % 3]}.py": WHOLE for n in range(size)}
     assert held(write_folder(tmp_path / "a", layout | others)) == expected
 
@@ -66,6 +66,7 @@ def test_versions_and_attempts_are_held_though_each_is_whole(tmp_path, pair):
         {"ann1.py": FIRST, "ann2.py": REST, "bo1.py": FIRST, "bo2.py": REST},
         {"schwelle.py": FIRST, "löser.py": REST},
         {f"{s}_{attempt}.py": WHOLE for s in ("ann", "bo") for attempt in (1, 2)},
+        {f"{s}_{1000 + 7 * i + k}/a.py": WHOLE for i, s in enumerate("abc") for k in (1, 2)},
         {f"{s}-{end}.py": WHOLE for s in ("ann", "bo", "cy") for end in ("alt", "neu")},
         dict.fromkeys(["hw.ipynb", "hw(1).ipynb", "Copy of hw.ipynb"], WHOLE),
         {f"{top} files/{s}/Lasso/hw.py": WHOLE for top in ("Submitted", "Working") for s in "ab"},
@@ -85,6 +86,9 @@ def test_names_that_say_nobody_are_held(tmp_path, layout):
         "slip__tol2.py|slip__tol4.py|slip__ridge.py|slip__lasso.py|slip__ridge_wide.py",
         "cs_20310001.py|cs_20310002.py|doe_123456.py|doe_654321.py",
         "lasso_2031-03-14_ann.py|lasso_2031-03-14_bo.py",
+        "202301230001.py|202301230038.py|202301230002_lasso.py|202301230039_lasso.py",
+        "ann/lasso.ipynb|ann/lasso_old.ipynb|ann/Untitled.ipynb|bo/a.py",
+        "ann/hw.py|ann/mine.py|ann/backup.py|ann/scratch.py|bo/hw.py|cy/hw.py",
         "54321_ann_b.py|54321_bo_b.py",
         "a_01.py|a_02.py|b_01.py|b_02.py|c_01.py",
         "lasso-ann/src/a.py|lasso-ann/b.py|lasso-bo/src/a.py|submission_1/a.py|submission_2/a.py",
@@ -95,6 +99,19 @@ def test_names_that_say_nobody_are_held(tmp_path, layout):
 def test_whole_submissions_under_like_names_are_not_held(tmp_path, names):
     layout = {name: f"{WHOLE}def own_{n}(): ..." for n, name in enumerate(names.split("|"))}
     assert held(write_zip(tmp_path / "a.zip", layout)) == set()
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        {"ann_lasso.py": FIRST, "ann_cd.ipynb": FIRST, "ann_ridge.py": REST},
+        {"Lasso - Ann Lee.py": FIRST + "def ridge(): ...", "Path - Ann Lee.py": WHOLE[:-21]},
+        {"li_wang.py": ""},
+    ],
+)
+def test_pieces_that_overlap_are_held_and_whole_namesakes_are_not(tmp_path, pieces):
+    whole = dict.fromkeys(["wei_wang.py", "bo_lee.py", "cy.py", "di.py"], WHOLE)
+    assert held(write_zip(tmp_path / "a.zip", pieces | whole)) == pieces.keys()
 
 
 @pytest.mark.parametrize("poor", ["", FIRST, "def other(): ..."])
