@@ -1,15 +1,11 @@
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.text import printable
 from lassocheck.grader.commands import shared
-
-if TYPE_CHECKING:
-    from lassocheck.grader.results.result import Result
 
 
 @click.command("override")
@@ -34,16 +30,18 @@ def command(
     from msgspec.structs import replace
 
     from lassocheck.grader.results.extensions import read_time
+    from lassocheck.grader.results.holds import LATE_REMEDIES
     from lassocheck.grader.results.store import HandedIn, Override, Store
+    from lassocheck.grader.run.class_sheets import with_roster
     from lassocheck.grader.run.ledger import Ledger
     from lassocheck.grader.sheets.naming import find_student
 
     if submitted is not None and (remove or score is not None or reason is not None):
         raise click.UsageError("Give --submitted alone. The score then follows from the time.")
     with Store.open(folder) as store:
-        if student not in store.students():
-            identities = [result.identity for result in store.results()]
-            student = find_student(student, identities, store.settings.names)
+        identities = [result.identity for result in store.results()]
+        settings = with_roster(store.settings, identities, None, store)
+        student = find_student(student, identities, settings.names)
         stored, ledger = store.result(student), Ledger(store)
         if stored is None:
             raise Refusal(f"{folder} holds no result for {student}. See grades.csv.")
@@ -60,30 +58,25 @@ def command(
                 raise Refusal(f"--submitted: {error}") from error
         elif reason is None or not any(map(str.isalnum, reason)):
             raise Refusal("Give a reason that the student can read, in words, with --reason.")
+        elif score is None and result.remedy in LATE_REMEDIES:
+            raise Refusal(f"Its late penalty is not known, so that would waive it. {result.reason}")
+        elif score is None and result.remedy == "score":
+            raise Refusal(f"Say which score stands, with --score. {result.reason}")
         else:
-            computed = ledger.computed(result)
+            final, computed = result.score if score is None else score, ledger.computed(result)
+            if final is None or not 0 <= final <= result.max_score:
+                raise Refusal(f"Give a --score from 0 to {result.max_score:g}.")
             scores[student] = Override(
-                _final_score(score, result, computed),
+                final,
                 result.max_score,
                 printable(reason),
                 files,
                 datetime.now(UTC).replace(microsecond=0),
                 computed.score or 0.0,
+                score is None and final == computed.score and computed.remedy not in LATE_REMEDIES,
             )
-        store.begin(store.settings)
+        store.begin(settings)
         store.save_overrides(replace(store.overrides, students=scores, times=times))
         if reason is not None and not remove:
             ledger.enter(result)
         shared.summarise(ledger.close(), store)
-
-
-def _final_score(given: float | None, result: "Result", computed: "Result") -> float:
-    if given is None and result.score is not None and result.remedy:
-        if computed.remedy in ("time", "setting"):
-            raise Refusal(f"Its late penalty is not known, so that would waive it. {result.reason}")
-        if result.remedy == "score":
-            raise Refusal(f"Say which score stands, with --score. {result.reason}")
-    score = result.score if given is None else given
-    if score is None or not 0 <= score <= result.max_score:
-        raise Refusal(f"Give a --score from 0 to {result.max_score:g}.")
-    return score

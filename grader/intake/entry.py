@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC
 
 from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.loading.limits import MAX_FILE_BYTES, MAX_FILES
@@ -35,10 +34,6 @@ class Entry:
     modules: Mapping[str, File] = field(default_factory=dict)  # beside it, by importable name
     source: str = ""  # the folder or zip that it was found in
     account: str = ""  # entries that share one are attempts by the same person
-
-    @property
-    def attempt(self) -> float:
-        return attempt_of(self.identity)
 
     @property
     def has_code(self) -> bool:
@@ -85,14 +80,6 @@ class Entry:
                     yield f"It imports {path} from the same folder, which may be another's work."
                 if len(reader.code) >= MAX_FILES:
                     return
-
-
-def attempt_of(identity: Identity) -> float:
-    """Orders one person's attempts, by the course system's own record. 0 if it keeps none."""
-    if identity.layout == "canvas" and (canvas := names.parse_canvas(identity.origin)):
-        return canvas.attachment
-    time = identity.submitted
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else 0
 
 
 def imported_names(source: bytes) -> set[str]:

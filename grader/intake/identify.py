@@ -14,7 +14,7 @@ from lassocheck.grader.intake.entry import Entry, defined_names
 def latest_attempts(entries: list[Entry]) -> list[Entry]:
     kept = []
     for attempts in _grouped(entries, lambda entry: (entry.identity.layout, entry.account)):
-        if len(attempts) > 1 and all(entry.account and entry.attempt for entry in attempts):
+        if len(attempts) > 1 and all(e.account and e.identity.attempt for e in attempts):
             kept.append(_latest(attempts))
         else:
             kept += attempts
@@ -22,11 +22,11 @@ def latest_attempts(entries: list[Entry]) -> list[Entry]:
 
 
 def _latest(attempts: list[Entry]) -> Entry:
-    newest = max(entry.attempt for entry in attempts)
-    entry = max(attempts, key=lambda entry: (entry.has_code, entry.attempt, entry.source))
-    if entry.attempt < newest:
+    times = {entry.identity.attempt for entry in attempts}
+    entry = max(attempts, key=lambda entry: (entry.has_code, entry.identity.attempt, entry.source))
+    if entry.identity.attempt < max(times):
         entry.review += ("The latest attempt has no code, so an earlier one was graded.",)
-    if count := len({e.attempt for e in attempts if e.attempt < entry.attempt}):
+    if count := sum(time < entry.identity.attempt for time in times):
         were = "attempt was" if count == 1 else "attempts were"
         entry.notes += (f"{count} earlier {were} ignored.",)
     if entry.identity.layout == "brightspace":

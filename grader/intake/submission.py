@@ -1,9 +1,11 @@
 """One student's work, as intake finds it."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct
+
+from lassocheck.grader.intake.names import parse_canvas
 
 Layout = Literal["plain", "canvas", "moodle", "blackboard", "brightspace", "gradescope", "nbgrader"]
 
@@ -19,6 +21,14 @@ class Identity(Struct, frozen=True, kw_only=True):
     # nbgrader finds feedback by a notebook's name and by the files that it added to the work.
     notebooks: tuple[str, ...] = ()
     receipts: dict[str, str] = {}
+
+    @property
+    def attempt(self) -> float:
+        """Orders one person's attempts, by the course system's own record. 0 if it keeps none."""
+        if self.layout == "canvas" and (canvas := parse_canvas(self.origin)):
+            return canvas.attachment
+        time = self.submitted
+        return time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else 0
 
 
 class Submission(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,5 @@
 """Set a download beside what earlier runs stored: who is who, and whose files came later."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -8,11 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lassocheck.grader.intake import Entry
-from lassocheck.grader.intake.entry import attempt_of
+from lassocheck.grader.intake.names import words
 from lassocheck.grader.intake.submission import Identity
+from lassocheck.grader.results.provenance import files_digest
 from lassocheck.grader.results.result import Replaced, Result
 from lassocheck.grader.results.store import Arrival
-from lassocheck.grader.sheets.spreadsheet import fold
 
 
 class Known(NamedTuple):
@@ -39,7 +38,7 @@ def keep_known_ids(entries: Sequence[Entry], known: Mapping[str, Known]) -> None
             continue
         old, new = known[student].identity, entry.identity
         # Moodle numbers groups and participants apart, so one number can be both.
-        if new.layout == "moodle" and _words(old.name).isdisjoint(_words(new.name)):
+        if new.layout == "moodle" and set(words(old.name)).isdisjoint(words(new.name)):
             entry.review += (f"Moodle's number for {new.name} was that of {old.name} before.",)
         entry.identity = replace(new, student=student)
 
@@ -49,41 +48,37 @@ def _lasting_ids(identity: Identity) -> list[tuple[str, str]]:
     return [(kind, value.casefold()) for kind, value in ids.items()]
 
 
-def _words(name: str) -> set[str]:
-    return set(map(fold, name.split()))
-
-
-def is_outdated(entry: Entry, known: Known | None) -> bool:
-    """Whether the course system's own record shows that a later attempt has been graded."""
-    return known is not None and known.readable and _order(entry.identity, known.identity) < 0
-
-
-def _order(new: Identity, old: Identity) -> float:
-    """Positive if `new` is the later attempt, negative if the earlier, and 0 if none can say."""
-    attempts = attempt_of(new), attempt_of(old)
-    return attempts[0] - attempts[1] if new.layout == old.layout and all(attempts) else 0
+def is_outdated(entry: Entry, known: Known, before: Arrival) -> bool:
+    """An earlier attempt with no new code. New code may be one that the student chose again."""
+    new, old = entry.identity, known.identity
+    if not (known.readable and new.layout == old.layout and 0 < new.attempt < old.attempt):
+        return False
+    files = entry.read().files
+    return not files or files_digest(files) in before.submissions
 
 
 def arrival(entry: Entry, digest: str, before: Arrival) -> Arrival:
     if before.submissions[-1:] == (digest,):
         return before
-    source = hashlib.sha256(entry.source.encode()).hexdigest()[:12]
     modified = max((file.modified for file in entry.files), default=0)
-    return Arrival(source, modified, (*before.submissions, digest))
+    return Arrival(modified, (*before.submissions, digest))
 
 
-def replaced(identity: Identity, now: Arrival, before: Arrival, stored: Result) -> Replaced | None:
+def replaced(new: Identity, now: Arrival, before: Arrival, stored: Result) -> Replaced | None:
     """The work that these files take the place of, unless they are surely the later."""
     digest = now.submissions[-1]
     if digest == stored.provenance.submission:
         return stored.replaced
-    order = _order(identity, stored.identity)
-    seems_older = order < 0 or digest in before.submissions or 0 < now.modified < before.modified
-    edited_in_place = now.source == before.source and now.modified > before.modified
-    restored = stored.replaced is not None and stored.replaced.submission == digest
-    if order > 0 or restored or (edited_in_place and not seems_older):
+    old = Replaced(stored.provenance.submission, stored.earned, False, stored.identity.attempt)
+    if stored.replaced and doubt(stored):
+        old = stored.replaced
+    ordered = new.layout == stored.identity.layout and new.attempt and old.attempt
+    order = new.attempt - old.attempt if ordered else 0
+    if order > 0 or digest == old.submission:
         return None
-    return stored.replaced or Replaced(stored.provenance.submission, stored.earned, seems_older)
+    # Copying makes a file's time later, so it can raise a doubt but never settle one.
+    seems_older = order < 0 or digest in before.submissions or 0 < now.modified < before.modified
+    return replace(old, seems_later=old.seems_later or seems_older)
 
 
 def doubt(result: Result) -> str:

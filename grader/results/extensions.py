@@ -25,7 +25,8 @@ _HEADINGS = {
     "|submission date|date submitted|handed in|last modified (submission)",
 }
 COLUMNS = {fold(text): kind for kind, texts in _HEADINGS.items() for text in texts.split("|")}
-REMARKS = ("note", "comment", "reason", "remark", "section", "group")  # how a heading may start
+REMARKS = ("note", "comment", "reason", "remark")  # how a heading may start
+CLASSES = ("section", "sections", "group", "groups")
 MOODLES_OWN = {
     fold(heading)
     for heading in (
@@ -37,6 +38,7 @@ MOODLES_OWN = {
 MOODLES_EXTENSION = re.compile(r"Extension granted until: (.+?[0-9]:[0-9]{2}(?: [AP]M)?)")
 BLANKS = ("", "-", "–", "—", "n/a", "na", "none")
 MAX_EXTRA_DAYS = 366
+MAX_UNITLESS_DAYS = 7  # a larger number under `extension` may be hours
 
 
 def read_extensions(
@@ -47,7 +49,7 @@ def read_extensions(
     extensions = dict(_by_row(sheet, late))
     people = [person for person in read_people(sheet) if person.row in extensions]
     for row in sorted(extensions.keys() - {person.row for person in people}):
-        if extensions[row].moves_deadline or extensions[row].submitted:
+        if replace(extensions[row], unread={}) != Extension():
             raise Refusal(f"{path}, row {row}: no student is named.")
     found, ambiguous = match(people, list(identities))
     if ambiguous:
@@ -95,7 +97,7 @@ def _by_row(sheet: Sheet, late: Late) -> Iterator[tuple[int, Extension]]:
 
 
 def _kind(heading: str, from_moodle: bool) -> str:
-    irrelevant = heading in HEADINGS or heading.startswith(REMARKS)
+    irrelevant = heading in HEADINGS or heading in CLASSES or heading.startswith(REMARKS)
     if irrelevant or (from_moodle and heading in MOODLES_OWN):
         return "irrelevant"
     return COLUMNS.get(heading, "unknown")
@@ -112,7 +114,8 @@ def _sorted_cells(
         if kind == "irrelevant" or text.casefold() in BLANKS:
             continue
         if kind == "either":
-            kind = "due" if _days(text) is None else "days"
+            unitless = (parse_number(text) or 0) > MAX_UNITLESS_DAYS
+            kind = "unitless" if unitless else "due" if _days(text) is None else "days"
         if kind == "unknown" or cells.setdefault(kind, text) != text:
             unread[heading.strip()[:100]] = text[:100]
     return cells, unread
@@ -134,7 +137,7 @@ def _extension(
         due = due.replace(hour=23, minute=59)
     if days and due not in (None, late.due):
         raise ValueError("there is both a new due date and extra days. Keep one.")
-    return Extension(due, days, submitted)
+    return Extension(due, days, submitted, unitless=_days(cells.get("unitless", "")) or 0)
 
 
 def _days(text: str) -> float | None:

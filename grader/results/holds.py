@@ -1,17 +1,22 @@
 """Hold a result for a person, and apply the override that settles it."""
 
+from typing import get_args
+
 from msgspec.structs import replace
 
-from lassocheck.grader.results.result import Adjustment, Hold, Result
+from lassocheck.grader.results.result import Adjustment, Hold, Remedy, Result
 from lassocheck.grader.results.store import Override
+
+LATE_REMEDIES = ("time", "setting")  # the late penalty is not known
 
 
 def held(result: Result, *holds: Hold | None) -> Result:
-    """The first is the one to settle first."""
+    """Adds to its holds. The strictest remedy is kept, so no hold hides another."""
     if not (found := list(filter(None, holds))):
         return result
-    reason = " ".join(hold.reason for hold in found).strip()
-    return replace(result, status="review", reason=reason, remedy=found[0].remedy)
+    reason = " ".join([result.reason, *(hold.reason for hold in found)]).strip()
+    remedy = max([result.remedy, *(hold.remedy for hold in found)], key=get_args(Remedy).index)
+    return replace(result, status="review", reason=reason, remedy=remedy)
 
 
 def overridden(result: Result, override: Override) -> Result:
@@ -27,9 +32,7 @@ def overridden(result: Result, override: Override) -> Result:
         f"{change} since it was set to {override.score:g} of {override.max_score:g} "
         f'("{override.reason}"). It now scores {result.score:g} of {result.max_score:g}.'
     )
-    lapsed = Hold("score" if lower else "accept", reason)
-    own = Hold(result.remedy, result.reason) if result.remedy else None
-    return held(result, *((lapsed, own) if result.remedy == "accept" else (own, lapsed)))
+    return held(result, Hold("score" if lower else "accept", reason))
 
 
 def _change_since(override: Override, result: Result) -> str:
@@ -37,6 +40,8 @@ def _change_since(override: Override, result: Result) -> str:
         return "The files have changed"
     if override.max_score != result.max_score:
         return "The maximum has changed"
+    if override.accepted and (result.score != override.score or result.remedy in LATE_REMEDIES):
+        return "Its own score or its lateness has changed"
     if override.computed is not None and (result.score or 0) > max(
         override.computed, override.score
     ):

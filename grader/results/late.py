@@ -22,6 +22,7 @@ class Extension(Struct, frozen=True, omit_defaults=True):
     extra_days: float = 0.0
     submitted: datetime | None = None  # replaces the download's time
     submission: str = ""  # the digest of the files that `submitted` was first used for
+    unitless: float = 0.0  # a number that may be days or hours
     unread: dict[str, str] = {}  # the cells that were not understood, by heading
 
     @property
@@ -38,15 +39,26 @@ def penalty(
     for_other_files = extension.submission not in ("", submission)
     submitted = (None if for_other_files else extension.submitted) or identity.submitted
     outcome: Adjustment | Hold | None = None
-    if submitted:
-        due = (extension.due or late.due) + timedelta(days=extension.extra_days)
-        outcome = _charge(score, submitted, due, late)
+    if not extension.submission and not time_fits(identity, late, extension):
+        outcome = Hold(
+            "time",
+            "The sheet's time is late, but Canvas did not mark these files LATE. Grade a newer "
+            "download, or give their own time with `override --submitted`.",
+        )
+    elif submitted:
+        outcome = _charge(score, submitted, late, extension)
     elif for_other_files:
         outcome = Hold("time", f"The time that was given is for earlier files. {ENTER_TIME}")
     elif identity.marked_late:
         outcome = Hold("time", f"Marked late, but the download has no time for it. {ENTER_TIME}")
     elif identity.layout not in (*UNTIMED_LAYOUTS, "canvas"):
         outcome = Hold("time", f"The download has no time for it. {ENTER_TIME}")
+    if extension.unitless and isinstance(outcome, Adjustment):
+        return Hold(
+            "setting",
+            f"An extension of {extension.unitless:g} may be hours. Write it as in `3 days`, "
+            "and give the sheet to `rescore --extensions`.",
+        )
     # A number may be a time or an extension. Words may be the only sign that a penalty is excused.
     unexcused = isinstance(outcome, Adjustment) and not extension.moves_deadline
     for heading, text in extension.unread.items():
@@ -60,10 +72,22 @@ def penalty(
     return outcome
 
 
+def time_fits(identity: Identity, late: Late, extension: Extension) -> bool:
+    """Not if the sheet's time is late and Canvas's files are not: newer ones may be to come."""
+    if (
+        identity.layout != "canvas"
+        or identity.marked_late
+        or not (extension.submitted and late.due)
+    ):
+        return True
+    return _charge(0, extension.submitted, late, extension) is None
+
+
 def _charge(
-    score: float, submitted: datetime, due: datetime, late: Late
+    score: float, submitted: datetime, late: Late, extension: Extension
 ) -> Adjustment | Hold | None:
-    due += timedelta(minutes=late.grace_minutes)
+    assert late.due
+    due = (extension.due or late.due) + timedelta(extension.extra_days, minutes=late.grace_minutes)
     if submitted.tzinfo and not due.tzinfo:
         possible = {_days_late(submitted, due.replace(tzinfo=zone)) for zone in FARTHEST_ZONES}
     else:

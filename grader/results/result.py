@@ -8,9 +8,9 @@ from lassocheck.checks.report.data import Report
 from lassocheck.grader.intake.submission import Identity
 
 Status = Literal["graded", "review", "unreadable", "error"]
-# What settles a result: a person's word on its score, a score, the time that it was handed in, a
-# corrected sheet or deadline, or another run.
-Remedy = Literal["", "accept", "score", "time", "setting", "regrade"]
+# What settles a result: a person's word on its score, another run, a score, the time that it was
+# handed in, or a corrected sheet or deadline. Each outranks those before it.
+Remedy = Literal["", "accept", "regrade", "score", "time", "setting"]
 
 
 class Hold(NamedTuple):
@@ -40,6 +40,7 @@ class Replaced(Struct, frozen=True):
     submission: str
     earned: float
     seems_later: bool
+    attempt: float = 0  # as in Identity
 
 
 class Result(Report, frozen=True, kw_only=True):

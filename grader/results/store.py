@@ -51,6 +51,7 @@ class Override(msgspec.Struct, frozen=True):
     submission: str  # the digest of the files that the person looked at
     made: datetime
     computed: float | None = None  # the score that it took the place of, if that was recorded
+    accepted: bool = False  # the person agreed with that score, and gave none of their own
 
 
 class HandedIn(msgspec.Struct, frozen=True):
@@ -69,7 +70,6 @@ class Overrides(msgspec.Struct, frozen=True):
 class Arrival(msgspec.Struct, frozen=True):
     """What tells a newer download from an older one, where the course system does not."""
 
-    source: str = ""  # a digest of the download's path
     modified: float = 0  # the newest of the files' own times
     submissions: tuple[str, ...] = ()  # digests of all the files that came, the present ones last
 
@@ -123,13 +123,11 @@ class Store:
         self.overrides = overrides
         self.write(self.folder / "overrides.json", _json(self.overrides))
 
-    @contextmanager
-    def arrivals(self) -> Iterator[dict[str, Arrival]]:
-        """Saved once every result that they are about has been."""
-        path = self.folder / "arrivals.json"
-        arrivals = self._read(path, Arrivals) or Arrivals()
-        yield arrivals.students
-        self.write(path, _json(arrivals))
+    def arrivals(self) -> dict[str, Arrival]:
+        return (self._read(self.folder / "arrivals.json", Arrivals) or Arrivals()).students
+
+    def save_arrivals(self, students: dict[str, Arrival]) -> None:
+        self.write(self.folder / "arrivals.json", _json(Arrivals(students=students)))
 
     def students(self) -> list[str]:
         return sorted(path.parent.name for path in self.folder.glob("students/*/result.json"))

@@ -70,12 +70,12 @@ def grade(
                 f"{batch.out} was graded with another assignment. Name it with --assignment "
                 "(or --assignment default, to change to that)."
             )
-        known = {
-            result.student: Known(result.identity, bool(result.parts) or result.status == "error")
-            for result in filter(None, map(store.reusable, store.students()))
-        }
+        known, arrivals = {}, store.arrivals()
+        for old in filter(None, map(store.reusable, store.students())):
+            known[old.student] = Known(old.identity, bool(old.parts) or old.status == "error")
+            arrivals.setdefault(old.student, Arrival(0, (old.provenance.submission,)))
         attempts.keep_known_ids(download.entries, known)
-        entries = _chosen(download, batch.students, known, store)
+        entries = _chosen(download, batch, known, arrivals, store)
         recorded = store.folder / store.settings.record if store.settings.record else None
         bank = bank_for(assignment, source, "hidden", recorded)
         beside = (*locate(source).parent.glob("cases-*"), locate(source))
@@ -86,7 +86,7 @@ def grade(
             "", bank.digest, assignment_digest(assignment), batch.isolation, versions
         )
         ledger = Ledger(store)
-        with progress("Grading", len(entries)) as advance, store.arrivals() as arrivals:
+        with progress("Grading", len(entries)) as advance:
 
             def enter(result: Result) -> None:
                 ledger.enter(result)
@@ -96,17 +96,27 @@ def grade(
             for ticket, report in mark_all(setup, work, batch.jobs):
                 marked = _result(*ticket, report)
                 enter(replace(marked, max_score=assignment.max_score, record=store.settings.record))
+        store.save_arrivals(arrivals)
         return ledger.close(), store
 
 
 def _chosen(
-    download: Download, asked: Sequence[str], known: dict[str, Known], store: Store
+    download: Download,
+    batch: Batch,
+    known: dict[str, Known],
+    arrivals: dict[str, Arrival],
+    store: Store,
 ) -> list[Entry]:
     entries = {entry.identity.student: entry for entry in download.entries}
-    if not asked:
-        return [e for id, e in entries.items() if not attempts.is_outdated(e, known.get(id))]
+    if not batch.students:
+        return [
+            entry
+            for id, entry in entries.items()
+            if not (id in known and attempts.is_outdated(entry, known[id], arrivals[id]))
+        ]
     identities = [entry.identity for entry in download.entries]
-    students = {find_student(text, identities, store.settings.names) for text in asked}
+    names = with_roster(store.settings, identities, batch.roster, store).names
+    students = {find_student(text, identities, names) for text in batch.students}
     return [entries[student] for student in sorted(students)]
 
 
@@ -177,11 +187,7 @@ def _begin(
     present = {entry.identity.student: entry for entry in download.entries}
     marking = {entry.identity.student: entry.identity for entry in chosen}
     absent = sorted(known.keys() - present.keys())
-    outdated = [
-        student
-        for student, entry in present.items()
-        if student not in marking and attempts.is_outdated(entry, known.get(student))
-    ]
+    outdated = [] if batch.students else sorted(present.keys() - marking.keys())
     # When ann.ipynb joins ann.py, both get new ids, and the result called "ann" is in doubt.
     renamed = {student.partition("~")[0] for student in present}.intersection(absent)
     unconfirmed = {*store.settings.unconfirmed, *marking, *renamed}

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.results.extensions import read_extensions
-from lassocheck.grader.results.late import Extension, unchecked
+from lassocheck.grader.results.late import Extension, time_fits, unchecked
 from lassocheck.grader.results.record import keep_sheet
 from lassocheck.grader.results.store import Settings, Store
 from lassocheck.grader.sheets.roster import compare, read_roster
@@ -41,7 +41,11 @@ def with_extensions(
     for student, extension in extensions.items():
         old = settings.extensions.get(student)
         if old and old.submitted and old.submitted == extension.submitted:
-            extensions[student] = replace(extension, submission=_timed_files(old, student, store))
+            # A time that an earlier command was given stays with the files that were there then.
+            files, result = old.submission, store.reusable(student)
+            if not files and result and time_fits(result.identity, late, old):
+                files = result.provenance.submission
+            extensions[student] = replace(extension, submission=files)
     if sheet:
         settings = replace(settings, extensions_sheet=keep_sheet(store, "extensions", sheet))
     untimed = unchecked(everyone, late, extensions)
@@ -51,11 +55,3 @@ def with_extensions(
             "Not checked for lateness, as the download has no times": untimed,
         }
     )
-
-
-def _timed_files(extension: Extension, student: str, store: Store) -> str:
-    """A time that an earlier command was given stays with the files that were there then."""
-    if extension.submission:
-        return extension.submission
-    result = store.reusable(student)
-    return result.provenance.submission if result else ""

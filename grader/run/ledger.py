@@ -1,5 +1,7 @@
 """From marks to grades: weights, late penalties and overrides, and the files for the class."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from lassocheck.checks.base.errors import Refusal
@@ -9,13 +11,17 @@ from lassocheck.grader.pages.overview import overview_page
 from lassocheck.grader.results import attempts
 from lassocheck.grader.results.grades import GradeRow, grades_sheet
 from lassocheck.grader.results.holds import held, overridden
-from lassocheck.grader.results.late import Extension, penalty
+from lassocheck.grader.results.late import Extension, penalty, time_fits
 from lassocheck.grader.results.provenance import assignment_digest
 from lassocheck.grader.results.result import Adjustment, Hold, Result
-from lassocheck.grader.results.store import Store
+from lassocheck.grader.results.store import HandedIn, Store
 
 STALE = "It was marked under an earlier assignment or bank. Grade this student's files again."
 UNCONFIRMED = "The files may have changed since it was marked. Grade this student's files again."
+TWO_TIMES = (
+    "The extensions sheet and `override --submitted` give these files different times. "
+    "Correct the wrong one, or withdraw the second with `override --remove`."
+)
 
 
 class Ledger:
@@ -61,13 +67,12 @@ class Ledger:
             result = replace(
                 result, parts=parts, max_score=assignment.max_score, record=settings.record
             )
-        files, extension = result.provenance.submission, self._extension(result)
+        late = self._lateness(result)
         if result.failure:
             status, reason = result.failure
             result = replace(result, score=None, status=status, reason=reason)
             return replace(result, remedy="regrade" if status == "error" else "score")
         result = replace(result, score=result.earned)
-        late = penalty(result.identity, files, result.earned, assignment.late, extension)
         if isinstance(late, Adjustment):
             result = replace(result, score=late.score, adjustments=(late,))
         order = attempts.doubt(result)
@@ -78,17 +83,26 @@ class Ledger:
             Hold("accept", order) if order or result.review else None,
         )
 
-    def _extension(self, result: Result) -> Extension:
+    def _lateness(self, result: Result) -> Adjustment | Hold | None:
         """A time that is new to the sheet is tied here to the files that it is first used for."""
-        student, files = result.student, result.provenance.submission
-        extension = self.extensions.get(student, Extension())
-        if extension.submitted and not extension.submission:
-            extension = self.extensions[student] = replace(extension, submission=files)
+        student, files, late = result.student, result.provenance.submission, self.assignment.late
+        sheet = self.extensions.get(student, Extension())
         entered = self.store.overrides.times.get(student)
-        in_the_sheet = extension.submitted and extension.submission == files
-        if entered and (entered.submission == files or not in_the_sheet):
-            return replace(extension, submitted=entered.time, submission=entered.submission)
-        return extension
+        if (
+            sheet.submitted
+            and not sheet.submission
+            and (
+                time_fits(result.identity, late, sheet)
+                or entered == HandedIn(sheet.submitted, files)
+            )
+        ):
+            sheet = self.extensions[student] = replace(sheet, submission=files)
+        outcome = partial(penalty, result.identity, files, result.earned, late)
+        in_the_sheet = sheet.submitted and sheet.submission == files
+        if not entered or (in_the_sheet and entered.submission != files):
+            return outcome(sheet)
+        own = outcome(replace(sheet, submitted=entered.time, submission=entered.submission))
+        return Hold("setting", TWO_TIMES) if in_the_sheet and own != outcome(sheet) else own
 
     def close(self) -> list[GradeRow]:
         """Bring every other stored result up to date, then write the class's files."""

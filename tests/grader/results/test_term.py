@@ -1,15 +1,22 @@
 """One results folder through a term: resubmissions, new names, times and appeals."""
 
 import html
+import json
 import os
 import re
 import shlex
 import stat
+from functools import reduce
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 from commands import grades, lassocheck, needs_sandbox, outcomes, result
 from downloads import write_csv, write_folder, write_zip
+from results import full_marks
+
+from lassocheck.grader.results.holds import held
+from lassocheck.grader.results.result import Hold
 
 pytestmark = needs_sandbox
 
@@ -77,12 +84,25 @@ def test_with_no_record_of_the_order_a_lower_score_is_held(name):
     assert only() == FULL
 
 
-def test_files_that_were_replaced_before_or_are_dated_earlier_are_held_even_if_better():
-    grade("class", {"ann.py": RIGHT})
+def test_copying_older_files_over_the_folder_is_held():
     grade("class", {"ann.py": WRONG})
-    assert only()[1] == "graded"
     grade("class", {"ann.py": RIGHT})
+    assert only() == FULL
+    for older in (WRONG, WRONG + "# unseen"):
+        assert "earned 100" in grade("class", {"ann.py": older})
+        grade("class", {"ann.py": RIGHT})
+        assert only() == FULL
+
+
+def test_an_earlier_attempt_with_unseen_files_is_graded_and_held():
+    grade("3.zip", {"doejane_123_500_hw.py": WRONG})
+    grade("1.zip", {"doejane_123_300_hw.py": RIGHT})
     assert only() == ("100.0", "review")
+    grade("2.zip", {"doejane_123_400_hw.py": RIGHT + "# between"})
+    assert only() == ("100.0", "review")
+
+
+def test_files_that_are_dated_earlier_are_held_even_if_better():
     grade("class", {"ann.py": WRONG})
     write_folder(Path("class"), {"ann.py": RIGHT + "# draft"})
     os.utime("class/ann.py", (10**9, 10**9))
@@ -109,6 +129,34 @@ def test_a_late_student_is_settled_by_a_time_and_not_by_accepting():
     as_prompted("YYYY-MM-DD HH:MM", "2031-03-16 09:00")
     assert only() == ("80.0", "graded")
     grade("b.zip", {"doejane_LATE_123_500_hw-1.py": RIGHT + "# again"})
+    assert only()[1] == "review"
+
+
+def give_time(student, time):
+    write_csv(Path("late.csv"), [["student", "submitted"], [student, time]])
+    return lassocheck("rescore", "out", "--extensions", "late.csv").stdout
+
+
+def test_accepting_waives_no_penalty_that_is_learnt_later():
+    grade("class", {"ann.py": RIGHT})
+    lassocheck("override", "out", "ann", "--reason", "Looked at it")
+    give_time("ann", "2031-03-17 09:00")
+    assert only() == ("70.0", "review")
+
+
+def test_no_hold_hides_a_stricter_one():
+    holds = [Hold("regrade", "Stale."), Hold("time", "Late."), Hold("accept", "Odd.")]
+    for order in permutations(holds):
+        assert reduce(held, order, full_marks()).remedy == "time"
+
+
+def test_a_late_time_waits_for_the_late_files_and_two_times_must_agree():
+    grade("a.zip", {"doejane_123_400_hw.py": WRONG})
+    assert "did not mark these files LATE" in give_time("123", "2031-03-16 09:00")
+    grade("b.zip", {"doejane_LATE_123_500_hw.py": RIGHT})
+    lassocheck("override", "out", "123", "--submitted", "2031-03-16 09:12")
+    assert only() == ("80.0", "graded")
+    assert "different times" in give_time("123", "2031-03-14 09:00")
     assert only()[1] == "review"
 
 
@@ -153,6 +201,9 @@ def test_the_rosters_names_reach_the_pages_and_the_commands():
     write_csv(Path("roster.csv"), roster)
     files = {"obrienpriya_123_400_hw.py": RIGHT, "kayaayse_124_401_hw.py": RIGHT}
     grade("a.zip", files, "--roster", "roster.csv")
+    settings = Path("out/lassocheck.json")  # the released version stored no names
+    settings.write_text(json.dumps(json.loads(settings.read_bytes()) | {"names": {}}))
+    lassocheck("override", "out", "Yilmaz, Ayse", "--score", 98, "--reason", "Appeal")
     lassocheck("override", "out", "O'Brien, Priya", "--score", 99, "--reason", "Appeal")
     assert outcomes("out")["obrienpriya_123"] == ("99.0", "graded")
     assert grades("out")["kayaayse_124"]["name"] == "Ayşe Yılmaz"

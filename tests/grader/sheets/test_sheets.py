@@ -86,6 +86,12 @@ def test_names_match_only_when_unambiguous(sheet):
     assert compare(other, [lee])[:2] == (["Al Lee (6)"], ["leeal_5"])
 
 
+def test_latin_letters_are_folded_and_other_scripts_kept_apart(sheet):
+    roster = read_roster(sheet("name\nSøren, Łukasz\nÞóra Yılmaz\nराम\n王伟\n"))
+    present = [Identity(student=name) for name in ("Lukasz Soren", "yilmaz_thora", "रीमा", "王薇")]
+    assert compare(roster, present).unknown == ["रीमा", "王薇"]
+
+
 def test_a_student_column_gives_names_but_not_ids_as_names(sheet):
     present = [Identity(student="leeal_5", name="leeal"), BO]
     roster = read_roster(sheet("student\nAl Lee\nbo\n"))
@@ -126,6 +132,8 @@ def penalty(identity, score, policy, extension):
     ("heading", "cell", "expected"),
     [
         ("Extra days", "1,5", Extension(extra_days=1.5)),
+        ("Extension", "2", Extension(extra_days=2)),
+        ("Extension", "14 days", Extension(extra_days=14)),
         ("Extension", "2 days", Extension(extra_days=2)),
         ("Extension", "2031-03-16", Extension(due=DUE + timedelta(2))),
         ("due", "2031-04-03 23:59", Extension(due=DUE + timedelta(20))),
@@ -190,6 +198,8 @@ def test_an_extension_for_nobody_is_reported(sheet):
         ("extended deadline", "2031-03-20"),
         ("days extended", "3"),
         ("extra hours", "72"),
+        ("group extension", "3"),
+        ("Section deadline", "2031-03-20"),
         ("late days", "3"),
         ("accommodation", "yes"),
         ("", "3"),
@@ -204,6 +214,12 @@ def test_a_cell_that_is_not_understood_holds_the_result(sheet, headings, cells):
     hold = penalty(ANN, 80, POLICY, read_extensions(path, [ANN], POLICY)["ann"])
     assert hold.remedy == "setting"
     assert f'"{headings.split(",")[-1]}"' in hold.reason
+
+
+def test_a_large_extension_with_no_unit_holds_only_late_work(sheet):
+    extension = read_extensions(sheet("student,extension\nann,72\n"), [ANN], POLICY)["ann"]
+    assert "may be hours" in penalty(handed_in(DUE + timedelta(5)), 80, POLICY, extension).reason
+    assert penalty(handed_in(DUE), 80, POLICY, extension) is None
 
 
 def test_remarks_and_empty_columns_hold_nobody(sheet):
