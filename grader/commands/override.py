@@ -60,7 +60,7 @@ def command(
             raise Refusal("Give a reason that the student can read, in words, with --reason.")
         elif score is None and result.remedy in LATE_REMEDIES:
             raise Refusal(f"Its late penalty is not known, so that would waive it. {result.reason}")
-        elif score is None and result.remedy == "score":
+        elif score is None and result.remedy == "score" and result.score is not None:
             raise Refusal(f"Say which score stands, with --score. {result.reason}")
         else:
             final, computed = result.score if score is None else score, ledger.computed(result)

@@ -55,6 +55,7 @@ def _hold(entries: list[Entry]) -> None:
     works = [Work(e, set().union(*own.values())) for e, own in zip(entries, inside, strict=True)]
     counts = Counter(function for work in works for function in work.functions)
     usual = {function for function, count in counts.items() if 3 * count >= len(works)}
+    core = {function for function in usual if 2 * counts[function] > len(works)}
     # The class's own words for the work, such as "lasso", name nobody either.
     subjects = {word for function in usual for word in _words(function)}
 
@@ -69,10 +70,13 @@ def _hold(entries: list[Entry]) -> None:
     if len(defined) > 1 and all(lacks(*pair) for pair in permutations(defined, 2)):
         doubts = {w.name: _split(group) for group in _groups(works, lambda _: [""]) for w in group}
     for group in _groups(works, lambda name: _phrases(name, subjects)):
-        partial = [one for one in group if any(lacks(one.functions, o.functions) for o in group)]
         # Beside whole ones called student_01 and student_02, student_03 is only a poor one.
-        if len({re.sub(r"\d", "", w.name) for w in group}) > 1 or len(group) - len(partial) < 2:
-            doubts |= {work.name: _split(group) for work in partial}
+        numbered = len({re.sub(r"\d", "", work.name) for work in group}) == 1
+        if numbered and core and sum(core <= work.functions for work in group) > 1:
+            continue
+        for work in group:
+            if any(lacks(work.functions, other.functions) for other in group):
+                doubts[work.name] = _split(group)
     stems = {work.name for work in works}
     groups = _groups(works, lambda name: {name, re.sub(r"-[1-9]\Z", "", name)} & stems)  # copies
     groups += [*_groups(works, lambda name: [_owner(name)]), *_by_label(works), *_by_ending(works)]
