@@ -158,7 +158,7 @@ class Connection:
 
     def _check_disk(self) -> None:
         """Code that has passed its own caps is to blame, whatever room is left."""
-        if was_short_of_room(self.child.scratch, self._process):
+        if was_short_of_room(self.child.scratch):
             with contextlib.suppress(psutil.NoSuchProcess):
                 if self.child.excess(self._process):
                     return
