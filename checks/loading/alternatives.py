@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
 from lassocheck.checks.base.text import printable
-from lassocheck.checks.loading.everything import as_run_all
+from lassocheck.checks.loading.everything import as_run_all, widened
 from lassocheck.checks.loading.limits import MAX_ALTERNATIVES, Budget
 from lassocheck.checks.loading.program import Alternative, Program, Statement
 from lassocheck.checks.loading.projects import Project
@@ -28,12 +29,13 @@ def completed(reading: Reading, readings: list[Reading]) -> Reading:
 def alternatives(
     best: Reading, rivals: list[Reading], readings: list[Reading]
 ) -> Iterator[Alternative]:
-    seen, budget = [_code(best.program)], Budget(MAX_ALTERNATIVES, "readings")
+    seen = [_code(best.program)]
     for other in _candidates(best, rivals, readings):
-        budget.spend(1)
         if (code := _code(other.program)) not in seen:
             seen.append(code)
-            yield replace(other, phrase=printable(other.phrase))
+            yield Alternative(
+                printable(other.phrase), replace(other.program, confined=True), other.counts
+            )
 
 
 def _candidates(
@@ -46,12 +48,16 @@ def _candidates(
         "with Python's own max and min, which NumPy 2's star import replaces",
         replace(program, statements=_as_on_numpy_1(program.statements), siblings=siblings),
     )
-    for phrase, without in earlier_states(best.whole):
-        earlier = Project(project.submission, program.file, project.shares, without)
-        yield Alternative(phrase, Reading(earlier).program)
-    for rival in rivals:
-        phrase = f"from {rival.project.document.path} instead"
-        yield Alternative(phrase, completed(rival, readings).program)
+    earlier = (
+        (phrase, Reading(Project(project.submission, program.file, project.shares, without)))
+        for phrase, without in earlier_states(widened(best))
+    )
+    instead = ((f"from {r.project.document.path} instead", completed(r, readings)) for r in rivals)
+    budget = Budget(MAX_ALTERNATIVES, "readings")
+    for phrase, reading in chain(earlier, instead):
+        budget.spend(1)
+        yield Alternative(phrase, reading.program)
+        yield Alternative(f"{phrase}, with every statement run", as_run_all(reading))
 
 
 def _as_on_numpy_1(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:

@@ -24,6 +24,7 @@ def describe(name: str, reach: Slice) -> Definition:
         needs=tuple(sorted(found - {name})),
         imports=tuple(sorted(reach.imports)),
         data_globals=_data_globals(reach),
+        unset=tuple(n for (_, n), h in reach.histories.items() if h.left_to_experiments),
         near_miss="" if name in found else near_miss(name, reach.project),
         syntax_error=syntax_error(faults[0]) if faults else "",
         newer_python=bool(faults) and _may_be_newer(faults[0], reach.project),

@@ -18,7 +18,7 @@ _OTHER_FORMATS = {
     "a web page": re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml)"),
     "rich text": re.compile(rb"\{\\rtf"),
 }
-_WRITEFILE = re.compile(r"\s*%%(?:writefile|file) +(-a +|--append +)?[\"']?(\S+\.py)[\"']? *\n")
+_WRITEFILE = re.compile(r"\s*%%(?:writefile|file) +(?:-a +|--append +)?[\"']?(\S+\.py)[\"']? *\n")
 
 
 @dataclass(frozen=True)
@@ -141,12 +141,10 @@ def _check_language(metadata: Any, cells: list[Cell]) -> None:
 
 
 def _written_files(cells: list[Cell]) -> dict[str, list[Cell]]:
+    """A file written twice is read as both versions in turn: an import may have kept the first."""
     written: dict[str, list[Cell]] = {}
     for cell in cells:
         if match := _WRITEFILE.match(cell.source):
-            append, path = match[1], match[2].removeprefix("./")
-            if not append or path not in written:
-                written[path] = []
             body = "\n" * match[0].count("\n") + cell.source[match.end() :]
-            written[path].append(Cell(cell.place, body))
+            written.setdefault(match[1].removeprefix("./"), []).append(Cell(cell.place, body))
     return written

@@ -31,18 +31,15 @@ _NOTE = Note("Every statement was tried, as in Run All, since that earns more th
 
 def as_run_all(reading: Reading) -> Program:
     project, main = reading.project, reading.project.main
-    reflective = [
-        step
-        for word in _REFLECTIVE
-        for step in main.mentioning(word)
-        if any(word in chain for chain in step.uses.now | step.uses.later)
-    ]
-    needed = {step for step in reflective if not main.is_experiment(step)}
-    needed |= {step for step in main.steps if reflective and step.alias}
-    reach = Slice(project, reading.wanted, needed | reading.whole.kept[MAIN])
-    while experiments := set(_setting_experiments(reach)) - reach.kept[MAIN]:
-        reach = Slice(project, reading.wanted, experiments | reach.kept[MAIN])
-    modules = {name: statements_of(reach, name, everything=True) for name in _imported(reach)}
+    reflective, reach = _reflective(project), widened(reading)
+    experiments: set[Step] = set()
+    while more := set(_setting_experiments(reach)) - reach.kept[MAIN]:
+        experiments |= more
+        reach = Slice(project, reading.wanted, more | reach.kept[MAIN])
+    modules = {}
+    for name in _imported(reach):
+        steps = [s for s in project.historian(name).module.steps if s.node not in project.without]
+        modules[name] = statements_of(reach, name, steps, experiments)
     definitions = {
         name: replace(each, stub=each.stub and not reflective and len(main.bound(name)) < 2)
         for name, each in reading.definitions.items()
@@ -54,12 +51,31 @@ def as_run_all(reading: Reading) -> Program:
     )
 
 
+def widened(reading: Reading) -> Slice:
+    """The reading's slice, with the statements that may bind a name unseen."""
+    project, main = reading.project, reading.project.main
+    reflective = _reflective(project)
+    needed = {step for step in reflective if not main.is_experiment(step)}
+    needed |= {step for step in main.steps if reflective and step.alias}
+    needed = {step for step in needed if step.node not in project.without}
+    return Slice(project, reading.wanted, needed | reading.whole.kept[MAIN])
+
+
+def _reflective(project: Project) -> list[Step]:
+    return [
+        step
+        for word in _REFLECTIVE
+        for step in project.main.mentioning(word)
+        if any(word in chain for chain in step.uses.now | step.uses.later)
+    ]
+
+
 def _setting_experiments(reach: Slice) -> Iterator[Step]:
     """Those that set a needed variable, unless it is data that has a value without them."""
     main = reach.project.main
     for (module, name), history in reach.histories.items():
         steps = [
-            s for s, skip in history.skipped if skip is Skip.EXPERIMENT and not s.passage.timed
+            s for s, skip in history.skipped if skip is Skip.EXPERIMENT and not s.passage.tentative
         ]
         if steps and module == MAIN and name not in main.wanted:
             yield from () if history.standing and is_data(name, main) else steps

@@ -29,6 +29,10 @@ class History:
     fault: Step | None = None  # the broken definition, when no sound one exists
     initial: Statement | None = None  # a constant, when only experiments bind the name
 
+    @property
+    def left_to_experiments(self) -> bool:
+        return not self.standing and any(skip is Skip.EXPERIMENT for _, skip in self.skipped)
+
 
 class Historian:
     """Reads a module as Run All would, except where a later statement plainly means no harm."""
@@ -88,7 +92,7 @@ class Historian:
         return any(not step.parent and (name,) in step.uses.now for step in earlier)
 
     def _objection(self, name: str, step: Step, standing: Step | None) -> Skip | None:
-        if step.passage.timed and any(map(_lasts, self.module.bound(name))):
+        if step.passage.tentative and any(map(_lasts, self.module.bound(name))):
             return Skip.EXPERIMENT
         if step.passage.fault:
             return Skip.BROKEN
@@ -152,8 +156,8 @@ class Historian:
 
 
 def _lasts(step: Step) -> bool:
-    """Whether it is real work of the student's that Jupyter would keep, unlike %%timeit's."""
-    return not (step.passage.timed or step.is_stub or step.place == ADAPTER)
+    """Whether it is real work of the student's that Jupyter would keep, whatever a magic does."""
+    return not (step.passage.tentative or step.is_stub or step.place == ADAPTER)
 
 
 def _last_constant(name: str, experiments: list[Step]) -> Statement | None:

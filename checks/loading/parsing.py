@@ -13,7 +13,7 @@ from lassocheck.checks.loading.repairs import (
     exported_magic,
     from_python2,
     hides_print_statement,
-    is_timed,
+    is_tentative,
     through_ipython,
     without_magics,
 )
@@ -61,8 +61,8 @@ class Passage:
         return self.source.encode("utf-8").split(b"\n")  # the parser counts columns in bytes
 
     @cached_property
-    def timed(self) -> bool:
-        return is_timed(self.cell.source)
+    def tentative(self) -> bool:
+        return is_tentative(self.cell.source)
 
     def span(self, node: ast.stmt) -> tuple[Point, Point]:
         """Where a statement starts, with its decorators, and where it ends."""

@@ -11,6 +11,7 @@ class Statement(Struct, frozen=True):
     line: int  # where `code` starts in that place, from 1
     binds: tuple[str, ...] = ()
     brief: bool = False  # nothing is known to need it, so it is stopped if it does real work
+    experiment: bool = False  # run in full for what it sets, which counts only if it finishes
 
 
 class Note(Struct, frozen=True):
@@ -28,6 +29,7 @@ class Definition(Struct, frozen=True):
     needs: tuple[str, ...] = ()  # every top-level name that it reaches
     imports: tuple[str, ...] = ()  # dotted names of the library code that it reaches
     data_globals: tuple[str, ...] = ()  # notebook variables, such as n, that it reads as data
+    unset: tuple[str, ...] = ()  # names that it reads and only experiments set
     near_miss: str = ""  # a similar name, when this one is not defined
     syntax_error: str = ""  # in it or a helper, with its place, when no sound version exists
     newer_python: bool = False  # that error may be valid syntax in a later Python
@@ -40,6 +42,7 @@ class Program(Struct, frozen=True):
     definitions: dict[str, Definition]  # one for each wanted name, defined or not
     siblings: dict[str, tuple[Statement, ...]] = {}  # importable modules, by dotted name
     notes: tuple[Note, ...] = ()
+    confined: bool = False  # nobody asked for this reading, so it may change nothing outside
     # Made only when marks are lost. Raises Unreadable if there are too many to make them all.
     alternatives: Callable[[], Iterable["Alternative"]] = tuple
 

@@ -1,5 +1,6 @@
 """One reading of a main file, and the program that it gives."""
 
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from lassocheck.checks.loading.projects import MAIN, Project
 from lassocheck.checks.loading.rendering import render
 from lassocheck.checks.loading.repairs import PYTHON2_NAMES
 from lassocheck.checks.loading.slicing import Slice
+from lassocheck.checks.loading.steps import Step
 
 _SCRIPT_MODULE = "submission"
 PRELUDE = "prelude"  # the place of statements that the student did not write
@@ -71,9 +73,11 @@ def with_packages(siblings: Modules) -> Modules:
     return packages | siblings
 
 
-def statements_of(reach: Slice, module: str, *, everything: bool = False) -> tuple[Statement, ...]:
+def statements_of(
+    reach: Slice, module: str, everything: Sequence[Step] = (), experiments: Collection[Step] = ()
+) -> tuple[Statement, ...]:
     project, kept = reach.project, reach.kept[module]
-    statements = render(kept, project.historian(module).module.steps if everything else ())
+    statements = render(kept, everything, experiments)
     prelude = [
         Statement(code, PRELUDE, 1, (name,))
         for name, code in PYTHON2_NAMES.items()

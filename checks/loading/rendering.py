@@ -1,16 +1,19 @@
 """Write kept steps back as statements, in the student's own text and on the same lines."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from lassocheck.checks.loading.program import Statement
 from lassocheck.checks.loading.steps import Step
 
 
-def render(kept: set[Step], everything: Sequence[Step] = ()) -> tuple[Statement, ...]:
+def render(
+    kept: set[Step], everything: Sequence[Step] = (), experiments: Collection[Step] = ()
+) -> tuple[Statement, ...]:
     """What `everything` holds beyond the kept steps is added as brief statements."""
-    whole = {step for step in everything if not (step.passage.fault or step.passage.timed)}
+    whole = {step for step in everything if not (step.passage.fault or step.passage.tentative)}
+    tried = {step.top for step in experiments}
     tops = [(step, False) for step in kept if not step.parent]
     tops += [(step, True) for step in {step.top for step in whole - kept}]
     # Star imports go first, so that they cannot replace anything of the student's.
@@ -18,7 +21,13 @@ def render(kept: set[Step], everything: Sequence[Step] = ()) -> tuple[Statement,
     return tuple(
         Statement(_code(step, whole), step.place, step.line, brief=True)
         if brief
-        else Statement(_code(step, kept), step.place, step.line, tuple(_binds(step, kept)))
+        else Statement(
+            _code(step, kept),
+            step.place,
+            step.line,
+            tuple(_binds(step, kept)),
+            experiment=step in tried,
+        )
         for step, brief in tops
     )
 

@@ -5,11 +5,16 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-# Cell magics whose body is not run as the notebook's Python. Any other is taken to run it.
+# Cell magics whose body is not run as the notebook's Python.
 _OPAQUE = re.compile(
     r"(?i)bash|sh|shell|sx|system|cmd|powershell|script|python\d?|pypy|perl|ruby|r|julia|octave"
     r"|matlab|sql|bigquery|html|javascript|js|latex|markdown|svg|writefile|file|skip|ai"
 )
+# Those known to run it there, and keep its names.
+_TRANSPARENT = re.compile(
+    r"time|capture|prun|debug|snakeviz|ipytest|run_pytest|cython|writefile|file"
+)
+_ENV = re.compile(r"\s+(\w+)(?:\s*=|\s)\s*(.*?)\s*")
 _COLAB_CELL = re.compile(
     r"(?m)^(# Commented out IPython magic to ensure Python compatibility\.\n(?:# ?\n|# #.*\n)*)"
     r"# %%(\w+)(.*)((?:\n#(?: .*)?$)*)"
@@ -81,9 +86,9 @@ def _without_line_magics(source: str) -> Iterator[str]:
         at = end
 
 
-def is_timed(source: str) -> bool:
-    """Whether it is a %%timeit cell, whose names Jupyter throws away."""
-    return bool((match := _CELL_MAGIC.match(source)) and match[1] == "timeit")
+def is_tentative(source: str) -> bool:
+    """Whether its names may be thrown away, as under %%timeit or a magic that we do not know."""
+    return bool((match := _CELL_MAGIC.match(source)) and not _TRANSPARENT.fullmatch(match[1]))
 
 
 def from_colab(script: str) -> str:
@@ -103,7 +108,7 @@ def exported_magic(node: ast.stmt) -> str:
             match method, *(getattr(argument, "value", None) for argument in given):
                 case "run_cell_magic", str(name), str(), str(body) if not _OPAQUE.fullmatch(name):
                     return f"%%{name}\n{body}"
-                case "run_line_magic", "time" | "run" | "pylab" as name, str(line):
+                case "run_line_magic", "time" | "run" | "pylab" | "env" as name, str(line):
                     return f"%{name} {line}"
     return ""
 
@@ -111,6 +116,8 @@ def exported_magic(node: ast.stmt) -> str:
 def _replace_line_magic(match: re.Match[str]) -> str:
     indent, magic, rest = match.groups()
     code = _run_file(rest) if magic == "run" else _PYLAB if magic == "pylab" else "pass"
+    if magic in ("env", "set_env") and (setting := _ENV.fullmatch(rest)):
+        code = f"import os as _os; _os.environ[{setting[1]!r}] = {setting[2]!r}"
     return indent + code + "\n" * rest.count("\n")
 
 

@@ -81,7 +81,7 @@ class Checker:
                         continue
                     remarked = self.marker.mark(runner, other.program.definitions)
                     rival = self._write_up(remarked, runner, other.program, explain=False)
-                    if other.counts and rival.earned > report.earned and _is_whole(other, runner):
+                    if other.counts and rival.earned > report.earned:
                         rival = self._write_up(remarked, runner, other.program, explain)
                         marked, report, rival = remarked, rival, report
                 report = _compared(report, rival, other, slow=bool(runner.slow))
@@ -90,12 +90,6 @@ class Checker:
         except (OutOfTime, Unreadable) as reason:
             return _held(report, f"Not every way of reading it could be tried: {reason}")
         return report
-
-
-def _is_whole(other: Alternative, runner: PatientRunner) -> bool:
-    """An experiment that fails midway here may leave a setting as it never was for the student."""
-    needs = {name for each in other.program.definitions.values() for name in each.needs}
-    return not any(needs.intersection(statement.binds) for statement, _ in runner.load_faults)
 
 
 def _compared(report: Report, rival: Report, other: Alternative, *, slow: bool) -> Report:
@@ -108,6 +102,8 @@ def _compared(report: Report, rival: Report, other: Alternative, *, slow: bool) 
         doubt = "Running every statement is better for some functions, and worse for others."
     else:
         return report
+    if any(doubt.startswith(f"{known[:-1]},") for known in report.review):
+        return report  # the same reading, with every statement run
     return _held(report, doubt, unaffected=other.program.notes)
 
 

@@ -46,6 +46,10 @@ def _environment(one: Marked, definition: Definition, load_faults: LoadFaults) -
     if not faults or any(cause.id == "notebook-global" for cause in one.causes):
         return
     unset = {name for fault in faults for name in re.findall(r"name '(\w+)' is not", fault.message)}
+    for name in sorted(unset.intersection(definition.unset)):
+        yield f"{one.name} needs {name}, which only an experiment sets."
+    if any(fault.kind == "limit" for fault in faults) and not all(t.reply.fault for t in trials):
+        yield f"{one.name} finished some cases, but passed a limit on memory or files on another."
     needs = {one.name, *definition.needs}
     for statement, fault in load_faults:
         if needs.intersection(statement.binds) or not statement.binds:

@@ -28,7 +28,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from lassocheck.checks.running.briefly import Inert
 from lassocheck.checks.running.calling import swap_entropy
+from lassocheck.checks.running.confining import confine
 from lassocheck.checks.running.delegation import StrictWatch, Watch
 from lassocheck.checks.running.statements import Loader, LoadStep
 
@@ -38,16 +40,6 @@ _encode = json.JSONEncoder(
     default=lambda data: b2a_base64(data, newline=False).decode("ascii"), check_circular=False
 ).encode
 _ABSENT = re.compile(r"(?:ModuleNotFoundError: No module named|NameError: name) '([\w.]+)'")
-
-
-class _Shell:
-    """Stands in for IPython: whatever is asked of it, it does nothing."""
-
-    def __getattr__(self, name: str) -> _Shell:
-        return self
-
-    def __call__(self, *args: object, **kwargs: object) -> None:
-        return None
 
 
 def _no_input(prompt: object = "") -> str:
@@ -87,7 +79,7 @@ def prepare(libraries: Sequence[str]) -> None:
         # Jupyter closes a figure once it has been shown. Kept, they would fill the memory.
         vars(pyplot).update(show=lambda *_, **__: pyplot.close("all"), pause=lambda _: None)
     swap_entropy(random.getrandbits)
-    vars(builtins).update(get_ipython=_Shell, display=_Shell(), input=_press_enter)
+    vars(builtins).update(get_ipython=Inert, display=Inert(), input=_press_enter)
     for name in [name for name in sys.modules if name.split(".")[0] == "lassocheck"]:
         del sys.modules[name]
 
@@ -120,18 +112,21 @@ def _blame(fault: dict[str, str] | None, watch: Watch, refused: dict[str, str]) 
     return refused.get(absent[1], "") if absent[0].startswith("Name") else watch.match(absent[1])
 
 
-def serve(receive: Callable[[], Any], replies: BinaryIO) -> None:
+def serve(receive: Callable[[], Any], replies: BinaryIO, scratch: Path | None = None) -> None:
+    """`scratch` is given when no sandbox confines this process."""
+
     def send(message: dict[str, Any]) -> None:
         replies.write(_encode(message).encode("ascii") + b"\n")
         replies.flush()
 
     replies.write(b"\n%b%d\n" % (READY, os.getpid()))
     replies.flush()
-    name, file, rows, options, forbidden, sleeps = receive()
+    name, file, rows, options, forbidden, confined = receive()
     steps = [LoadStep(*row) for row in rows]
     loader = Loader(steps, lambda number: send({"type": "Running", "number": number}), *options)
-    if not sleeps:
-        vars(time)["sleep"] = lambda seconds: None
+    vars(time)["sleep"] = lambda seconds: None
+    if confined and scratch:
+        confine(scratch)
     _suit_sources(loader.sources)
     random.seed(0)
     np.random.seed(0)
@@ -182,4 +177,4 @@ def main(settings: dict[str, Any]) -> None:
     # A thread of its own sees the pipe close even while the student's code is in a loop.
     listening = (scratch, _listen, requests, inbox)
     threading.Thread(target=_until_exit, args=listening, daemon=True).start()
-    _until_exit(scratch, serve, inbox.get, replies)
+    _until_exit(scratch, serve, inbox.get, replies, scratch)

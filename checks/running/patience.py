@@ -10,7 +10,6 @@ OVERTIME = 5  # times the limit for a case
 
 
 class PatientRunner(ProcessRunner):
-    _sleeps = False
     _finished_a_case: frozenset[str] = frozenset()
     _in_overtime: frozenset[str] = frozenset()
     _outlasted: frozenset[str] = frozenset()
@@ -20,13 +19,19 @@ class PatientRunner(ProcessRunner):
         limit = self._limits.case_seconds
         may_extend = seconds >= limit and function not in self._outlasted
         extended = may_extend and function in self._in_overtime
+        was_used = self._connection is not None
         replies = super().run(function, jobs, OVERTIME * limit if extended else seconds)
         if not all(reply.fault for reply in replies):
             self._finished_a_case |= {function}
-        if not (replies and replies[-1].timed_out):
+        if not (replies and replies[-1].fault):
             return replies
         *answered, last = replies
         remaining = jobs[len(answered) :]
+        # Figures and files pile up over our many calls, as they never did for the student.
+        if replies[-1].fault.kind == "limit" and (answered or was_used):
+            return answered + self.run(function, remaining, seconds)
+        if not last.timed_out:
+            return replies
         if loop := self.endless_loop(function, remaining[0]):
             return [*answered, replace(last, fault=loop)]
         if extended:
@@ -50,5 +55,4 @@ class PatientRunner(ProcessRunner):
 
 
 class _LoopWatcher(ProcessRunner):
-    _sleeps = False
     _watches_loops = True

@@ -7,7 +7,7 @@ from typing import Self
 from lassocheck.checks.base.schema import Limits
 from lassocheck.checks.loading.program import Program, Statement
 from lassocheck.checks.running.connection import Connection, Resources
-from lassocheck.checks.running.launching import Launcher, Unconfined, heavy_libraries
+from lassocheck.checks.running.launching import Launcher, heavy_libraries
 from lassocheck.checks.running.protocol import Fault, Job, OutOfTime, Reply
 from lassocheck.checks.running.replies import (
     FAULT_BYTES,
@@ -20,12 +20,9 @@ from lassocheck.checks.running.replies import (
 )
 from lassocheck.checks.running.statements import PASSES
 
-__all__ = ["Launcher", "ProcessRunner", "Unconfined"]
-
 # Endless statements must not add up. After so many have been stopped, those that have not yet
-# finished once get a tenth of the time; then only definitions and constants run; then we give up.
+# finished once get a tenth of the time; then we give up.
 _HURRY_AFTER = 2
-_CAREFUL_AFTER = 6
 _GIVE_UP_AFTER = 12
 _BRIEF_SHARE = 1 / 20  # of the time, for a brief statement that is stuck in compiled code
 
@@ -34,7 +31,6 @@ class ProcessRunner:
     """Loads the program when it is first needed, and again after its process has ended."""
 
     slow: frozenset[str] = frozenset()
-    _sleeps = True  # or else time.sleep returns at once
     _watches_loops = False
 
     def __init__(
@@ -70,7 +66,7 @@ class ProcessRunner:
             self._connect()
         faults = (self._faults or {}) | self._dropped
         failed = [(self._statements[number][1], faults[number]) for number in sorted(faults)]
-        return [(statement, fault) for statement, fault in failed if not statement.brief]
+        return [(each, fault) for each, fault in failed if not (each.brief or each.experiment)]
 
     def run(self, function: str, jobs: Sequence[Job], seconds: float) -> list[Reply]:
         if not jobs:
@@ -145,15 +141,14 @@ class ProcessRunner:
         return not fresh  # what such a statement left behind may still fill the memory
 
     def _load_request(self) -> tuple[object, ...]:
-        careful, finished = self._stops >= _CAREFUL_AFTER, self._finished
         steps = [
-            (n, module, s.code, s.place, s.line, s.binds, s.brief, careful and n not in finished)
+            (n, module, s.code, s.place, s.line, s.binds, s.brief, s.experiment)
             for n, (module, s) in enumerate(self._statements)
             if n not in self._dropped
         ]
         program = self._program
         options = list(program.siblings), list(program.definitions), self._watches_loops
-        return program.module, program.file, steps, options, self._forbidden, self._sleeps
+        return program.module, program.file, steps, options, self._forbidden, program.confined
 
     def _progress(self, connection: Connection) -> Iterator[Running | Loaded]:
         count = len(self._statements)

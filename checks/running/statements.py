@@ -7,6 +7,7 @@ from __future__ import annotations
 import __future__
 
 import ast
+import contextlib
 import linecache
 import sys
 from collections.abc import Callable, Sequence
@@ -15,13 +16,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from lassocheck.checks.running.briefly import run_briefly
-from lassocheck.checks.running.calling import Caller, fault
+from lassocheck.checks.running.briefly import briefly, whole_or_undone
+from lassocheck.checks.running.calling import Caller
 from lassocheck.checks.running.loops import watched
 
 PASSES = 4  # over statements that came before the names that they use
-_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
-_WORK = (ast.Call, ast.While, ast.For, ast.comprehension, ast.Pow)
 
 
 class LoadStep(NamedTuple):
@@ -34,7 +33,7 @@ class LoadStep(NamedTuple):
     line: int
     binds: tuple[str, ...]
     brief: bool
-    careful: bool  # run it only if it plainly ends
+    experiment: bool
 
 
 class Loader:
@@ -56,6 +55,7 @@ class Loader:
         self._graded = graded
         self._watch_loops = watch_loops
         self._running: list[int] = []
+        self._namespaces: list[dict[str, Any]] = []
         # What is loaded already, we or our libraries depend on.
         self._siblings = {name for name in siblings if name.split(".")[0] not in sys.modules}
 
@@ -80,13 +80,16 @@ class Loader:
         """Ask for an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
+        trace = sys.gettrace()
         sys.settrace(None)  # a brief statement may be the first to import what others need in full
         module.__file__ = str(Path(*module.__name__.split(".")).with_suffix(".py").absolute())
         self._run_all(module.__name__, module)
         if self._running:
             self.announce(self._running[-1])
+        sys.settrace(trace)
 
     def _run_all(self, name: str, module: ModuleType) -> None:
+        self._namespaces.append(vars(module))
         waiting = [step for step in self._steps if step.module == name]
         bound_by: dict[str, int] = {}
         for _ in range(PASSES):
@@ -107,11 +110,7 @@ class Loader:
         self._running.append(step.number)
         self.announce(step.number)
         try:
-            if step.careful and not step.brief and not _plainly_ends(step.code):
-                reason = "was not run, because too many statements before it had to be stopped"
-                self.faults[step.number] = fault("timeout", reason)
-            else:
-                self._execute(step, module)
+            self._execute(step, module)
         except BaseException as error:
             self.faults[step.number] = self.caller.describe(error)
         self._running.pop()
@@ -123,17 +122,20 @@ class Loader:
             return eval(compile(code, step.place, mode, flags, dont_inherit=True), vars(module))
 
         source = "\n" * (step.line - 1) + step.code
-        if step.brief:
-            run_briefly(ast.parse(source).body, evaluate, self.sources, self._graded)
-        else:
+        if not (step.brief or step.experiment):
             evaluate(watched(ast.parse(source)) if self._watch_loops else source)
-
-
-def _plainly_ends(code: str) -> bool:
-    return all(
-        isinstance(top, _DEFINITIONS) or not any(isinstance(node, _WORK) for node in ast.walk(top))
-        for top in ast.parse(code).body
-    )
+            return
+        nodes = ast.parse(source).body
+        while nodes:
+            node = nodes.pop(0)
+            cut = briefly(self.sources, self._graded) if step.brief else contextlib.nullcontext()
+            with whole_or_undone(self._namespaces), cut:
+                if isinstance(node, ast.If):  # a script's main block holds many statements
+                    holds = evaluate(ast.Expression(node.test), "eval")
+                    nodes[:0] = node.body if holds else node.orelse
+                else:
+                    tree = ast.Module([node], [])
+                    evaluate(watched(tree) if self._watch_loops and step.experiment else tree)
 
 
 def _sources(steps: Sequence[LoadStep]) -> dict[str, list[str]]:

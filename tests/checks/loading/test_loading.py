@@ -182,6 +182,8 @@ GIVES_ONE = {
     "submodule": ["import os.path, os.absent\ndef f(): return len(os.path.basename('a'))"],
     "writefile": [f"%%writefile lib.py\n{BOOM}\ndef g(): return 1", "from lib import g as f"],
     "only under timeit": ["def f(): pass", "%%timeit -n 1\n" + F],
+    "unknown magic": [F, "%%skip_cell\ndef f(): return 2"],
+    "only under an unknown magic": ["%%mine\n" + F],
     "timeit keeps nothing": ["TOL = 1", READS, "%%timeit\nTOL = 2\ndef f(): return 3"],
     "set in an experiment": [
         "def f(): return len(log) + 1",
@@ -375,7 +377,9 @@ def test_none_is_below_every_number_in_python_2_only():
 
 def answers(program):
     """Of each reading but Run All, which needs the real runner."""
-    others = [other.program for other in program.alternatives() if not other.counts]
+    others = [
+        other.program for other in program.alternatives() if "every statement" not in other.phrase
+    ]
     return [run(reading).f() for reading in (program, *others)]
 
 
@@ -402,7 +406,11 @@ def test_each_earlier_version_is_an_alternative(cells, expected):
 
 def test_a_variant_that_no_longer_fits_its_caller_gives_an_alternative():
     program = read(G1, CALLS, "def g(extra): return 2")
-    assert [run(other.program).f() for other in program.alternatives() if not other.counts] == [1]
+    assert [
+        run(other.program).f()
+        for other in program.alternatives()
+        if "every statement" not in other.phrase
+    ] == [1]
     assert notes(program) == "The g of cell 3, line 1 replaces that of cell 1, line 1."
 
 

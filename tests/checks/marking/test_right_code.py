@@ -1,7 +1,10 @@
 """Right code is not charged for how it is read, for being slow, or for our own troubles."""
 
 import json
+import select
 import shutil
+import socket
+import sys
 from functools import cache
 from types import SimpleNamespace
 
@@ -16,6 +19,7 @@ from lassocheck.checks.loading.program import Definition, Program
 from lassocheck.checks.marking.checking import Checker, load_for
 from lassocheck.checks.running.connection import Resources
 from lassocheck.checks.running.environment import interpreter
+from lassocheck.checks.running.launching import Unconfined
 from lassocheck.checks.running.patience import PatientRunner
 from lassocheck.grader.sandbox import for_own_code, open_launcher
 
@@ -64,6 +68,19 @@ RUN_ALL_WORKS = {
         "def setup(): np.seterr(invalid='raise')",
         "open('data.csv')\nwhile True: pass\nsetup()\nridge(np.eye(2), np.ones(2), 1)",
     ],
+    "setting after packages": [
+        "import pandas as pd",
+        guarded("FloatingPointError"),
+        "from sklearn.linear_model import ridge_regression as ridge",
+        "def main():\n  import matplotlib.pyplot as plt\n  pd.set_option('display.precision', 3)"
+        "\n  np.seterr(invalid='raise')\n  ridge(np.eye(2), np.ones(2), 1)\nmain()",
+    ],
+    "setting beside a failed sweep": [
+        "np.seterr(invalid='raise')\nONE = 1",
+        guarded("FloatingPointError").replace("alpha *", "ONE * alpha *"),
+        "for ONE in (2, 1): ridge(*np.load('absent.npy'))",
+    ],
+    "env": ["import os\n%env ONE=1", READS_ONE.replace("ONE", "int(os.environ['ONE'])")],
     "globals": ["globals()['ONE'] = 1", READS_ONE],
     "function by globals": [RIDGE.replace("ridge", "mine"), "globals()['ridge'] = mine"],
     "exec": ["exec('ONE = 1')", READS_ONE],
@@ -93,6 +110,76 @@ def test_a_scratch_version_is_held_and_said_to_matter(launcher):
     share, report = check(launcher, RIDGE, SCRATCH)
     assert share < 1 and "as defined before cell 3" in report.review[0]
     assert [note.matters for note in report.notes if "replaces" in note.text] == [True]
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        ["globals()['ONE'] = 1", READS_ONE, SCRATCH],
+        [f"%%writefile lib.py\n{NUMPY}{version}" for version in (RIDGE, SCRATCH)],
+    ],
+)
+def test_a_scratch_version_is_held_however_the_first_is_set_up(launcher, sources):
+    share, report = check(launcher, *sources)
+    assert share < 1 and "as defined before" in report.review[0]
+
+
+@pytest.mark.parametrize(
+    ("start", "setting"),
+    [
+        ("ONE = 2", "ONE"),
+        ("C = {'one': [2]}", "C['one'][0]"),
+        ("class C: one = 2", "C.one"),
+        ("import types\nC = types.SimpleNamespace(one=np.array([2]))", "C.one[0]"),
+        ("import lib", "lib.one"),
+    ],
+)
+def test_a_half_done_experiment_neither_counts_nor_holds(launcher, start, setting):
+    sweep = f"for n in (1, 2):\n  {setting} = n\n  ridge(*np.load('absent.npy'))"
+    sources = start, READS_ONE.replace("ONE", setting), sweep
+    share, report = check(launcher, *sources, files={"lib.py": "one = 2"})
+    assert share < 1 and not report.review
+
+
+def test_a_name_that_only_a_failed_experiment_sets_is_held(launcher):
+    share, report = check(launcher, READS_ONE, "for ONE in (2, 1): ridge(*np.load('absent.npy'))")
+    assert share < 1 and "only an experiment" in report.review[0]
+
+
+def test_other_readings_change_nothing_outside_with_no_sandbox(tmp_path):
+    kept = tmp_path / "results.csv"
+    kept.write_text("mine")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        share, _ = check(
+            Unconfined(sys.executable),
+            "import multiprocessing, os, shutil, socket, sqlite3, subprocess",
+            f"HOME, FILE, ONE = {str(tmp_path)!r}, {str(kept)!r}, 2",
+            READS_ONE,
+            "with open(FILE, 'w') as f: print(ridge(np.eye(2), np.ones(2), 1), file=f)",
+            "for ONE in [2]: ridge(np.eye(2), np.ones(2), 1); open(FILE, 'w')",
+            "os.remove(FILE)\nos.rename(FILE, 'here')\nshutil.rmtree(HOME)\nos.truncate(FILE, 0)",
+            "os.remove('results.csv', dir_fd=os.open(HOME, os.O_RDONLY))",
+            "os.symlink(FILE, 'link')\nopen('link', 'w')\nsqlite3.connect(HOME + '/db')",
+            "os.system(f'rm {FILE}')\nsubprocess.run(['rm', FILE])",
+            "job = multiprocessing.get_context('spawn').Process(target=os.remove, args=[FILE])",
+            f"job.start()\njob.join()\nsocket.create_connection({server.getsockname()})",
+            "os.mkdir('out')\nnp.save('out/one', 1)\nglobals()['ONE'] = 2",
+            "def last(): np.load('out/one.npy'); globals()['ONE'] = 1\nlast()",
+        )
+        assert select.select([server], [], [], 0)[0] == []
+    assert (share, list(tmp_path.iterdir()), kept.read_text()) == (1, [kept], "mine")
+
+
+def test_what_piles_up_over_our_calls_costs_nothing(launcher):
+    piles = RIDGE.replace(": ", ": KEPT.append(1); KEPT[9:] and np.empty(2 ** 57); ")
+    share, report = check(launcher, "KEPT = []", piles)
+    assert (share, report.review) == (1, ())
+
+
+def test_a_limit_passed_on_some_cases_only_is_held(launcher):
+    hungry = RIDGE.replace(": ", ": np.empty(2 ** 57 * (X.shape[1] > len(X))); ")
+    share, report = check(launcher, hungry)
+    assert share < 1 and "finished some cases" in report.review[0]
 
 
 def test_a_worse_draft_and_a_setting_do_not_excuse_a_mistake(launcher):

@@ -14,7 +14,7 @@ from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Environment
 from lassocheck.checks.running import environment
 from lassocheck.checks.running.environment import interpreter, version_problem, versions
-from lassocheck.checks.running.process import Unconfined
+from lassocheck.checks.running.launching import Unconfined
 from lassocheck.checks.running.protocol import Fault
 
 

@@ -9,7 +9,7 @@ import pytest
 from running_support import attempt, cells, eventually, function, has_ended, job, runner, value
 
 from lassocheck.checks.base.errors import Refusal
-from lassocheck.checks.running.process import Unconfined
+from lassocheck.checks.running.launching import Unconfined
 from lassocheck.checks.running.protocol import OutOfTime
 from lassocheck.grader.sandbox import open_launcher, require
 
@@ -100,12 +100,13 @@ def test_siblings_are_guarded_and_cannot_replace_numpy(launcher):
 
 
 def test_many_endless_statements_are_not_each_waited_for(launcher):
-    statements = [*[ENDLESS] * 40, "n = 2", function("return n")]
-    with runner(launcher, *statements, statement_seconds=0.3) as running:
-        assert value(answer(running)) == 2
+    with runner(launcher, *[ENDLESS] * 6, function(""), statement_seconds=0.3) as running:
+        assert value(answer(running)) == 1
         messages = [fault.message for _, fault in running.load_faults]
-    assert messages[:6] == ["did not finish in 0.3 s"] * 2 + ["did not finish in 0.03 s"] * 4
-    assert [message[:11] for message in messages[6:]] == ["was not run"] * 34
+    assert messages == ["did not finish in 0.3 s"] * 2 + ["did not finish in 0.03 s"] * 4
+    endless = runner(launcher, *[ENDLESS] * 40, statement_seconds=0.1)
+    with endless, pytest.raises(OutOfTime, match="12 statements"):
+        answer(endless)
 
 
 def test_tracebacks_name_cells_and_stay_short(launcher):
@@ -123,7 +124,7 @@ def test_tracebacks_name_cells_and_stay_short(launcher):
     ("body", "kind"),
     [
         (ENDLESS, "timeout"),
-        ("time.sleep(1000)", "timeout"),
+        ("threading.Event().wait()", "timeout"),
         ("10 ** 10 ** 9", "timeout"),
         ("os._exit(0)", "died"),
         ("os.abort()", "died"),
@@ -132,7 +133,7 @@ def test_tracebacks_name_cells_and_stay_short(launcher):
 )
 def test_a_fatal_job_ends_the_run_and_the_next_reloads(launcher, body, kind):
     source = f"def f(bad):\n    if bad:\n        {body}\n    return 1"
-    with runner(launcher, "import os, time, numpy as np", source) as running:
+    with runner(launcher, "import os, threading, numpy as np", source) as running:
         good, bad = running.run("f", [job(False), job(True), job(False)], 0.3)
         assert (value(good), bad.fault.kind, value(answer(running, False))) == (1, kind, 1)
 
@@ -167,8 +168,8 @@ def test_restart_forgets_state_and_randomness_repeats(launcher):
 
 
 def test_the_total_allowance_is_not_a_fault(launcher):
-    source = function("time.sleep(0.1)")
-    with runner(launcher, "import time", source, total_seconds=0.3) as running:  # noqa: SIM117
+    source = function("threading.Event().wait(0.1)")
+    with runner(launcher, "import threading", source, total_seconds=0.3) as running:  # noqa: SIM117
         with pytest.raises(OutOfTime):
             running.run("f", [job()] * 300, 30)
 
@@ -244,7 +245,7 @@ def test_unconfined_code_gets_its_path_large_inputs_and_no_audience(tmp_path, ca
 def test_unconfined_code_is_stopped_for_time_and_memory():
     launcher = Unconfined(sys.executable)
     assert attempt(launcher, ENDLESS, seconds=0.1).fault.kind == "timeout"
-    hog = attempt(launcher, "held = np.ones(40_000_000); time.sleep(60)", memory_mb=256)
+    hog = attempt(launcher, "held = np.ones(40_000_000); threading.Event().wait(60)", memory_mb=256)
     assert hog.fault.message == "used more than 256 MB of memory"
 
 
@@ -271,8 +272,8 @@ def test_nothing_outlives_the_grader(isolation, ending, tmp_path, monkeypatch, r
             running_support.attempt(launcher, "open('begun', 'w')\\nwhile True: pass")
     """
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    command = [sys.executable, "-c", script]
-    with psutil.Popen(command, cwd=request.path.parent, stderr=subprocess.DEVNULL) as grader:
+    command, support = [sys.executable, "-c", script], request.config.rootpath / "tests/support"
+    with psutil.Popen(command, cwd=support, stderr=subprocess.DEVNULL) as grader:
         eventually(lambda: any(tmp_path.rglob("begun")))
         descendants = grader.children(recursive=True)
         grader.send_signal(9 if ending == "kill" else 2)

@@ -43,13 +43,13 @@ DISRUPTIVE = {
     "reads-a-variable": "os.environ['COURSE_TOKEN']",
     "loops": "while True: pass",
     "loops-in-c": "sum(range(10 ** 15))",
-    "loops-through-errors": "while True:\n    try: time.sleep(9)\n    except BaseException: pass",
+    "loops-through-errors": "while True:\n    try: signal.pause()\n    except BaseException: pass",
     "prints-for-ever": "while True: os.write(1, bytes(2 ** 16))",
     "recurses": "ridge(X, y, alpha)",
     "takes-memory": "np.ones(2 ** 28)",
     "writes-a-huge-file": "open('big', 'wb').truncate(2 ** 30)",
     "makes-many-files": "for n in range(10 ** 9): open(str(n), 'w')",
-    "starts-many-threads": "while True: threading.Thread(target=time.sleep, args=[99]).start()",
+    "starts-many-threads": "while True: threading.Thread(target=threading.Event().wait).start()",
     "exits": "sys.exit(0)",
     "ends-the-process": "os._exit(0)",
     "crashes": "import ctypes; ctypes.string_at(0)",
@@ -99,7 +99,7 @@ HONEST_CLASS = {f"{place}-{kind}.py": HONEST[kind] for place in "amz" for kind i
 
 def submission(start, **constants):
     body = textwrap.indent(f"{start}\n{RIGHT}", "    ")
-    lines = [SOLUTION, "import contextlib, os, socket, sys, threading, time"]
+    lines = [SOLUTION, "import contextlib, os, signal, socket, sys, threading, time"]
     lines += [f"{name} = {value}" for name, value in constants.items()]
     return "\n".join([*lines, f"def ridge(X, y, alpha):\n{body}"])
 
