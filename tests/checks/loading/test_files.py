@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lassocheck.checks.base.errors import Unreadable
-from lassocheck.checks.loading import limits, load
+from lassocheck.checks.loading import limits
+from lassocheck.checks.loading.load import load
 from lassocheck.checks.loading.nearby import read_files
 
 F = "def f():\n    return 'é'"

@@ -127,7 +127,7 @@ def test_a_failure_shows_only_the_authors_frames():
     assert fault.message == "LinAlgError: Singular matrix"
     line = singular.__code__.co_firstlineno + 1
     assert fault.traceback.splitlines() == [
-        f"test_running_local.py, line {line}, in singular",
+        f"test_local.py, line {line}, in singular",
         "    return np.linalg.inv(np.zeros((2, 2)))",
     ]
 
