@@ -1,4 +1,4 @@
-"""Diagnoses and examples. tests/test_validate.py holds the whole catalogue to its diagnoses."""
+"""Diagnoses and examples. test_validate.py holds the whole catalogue to its diagnoses."""
 
 import contextlib
 import io

@@ -75,7 +75,7 @@ def test_the_kit_holds_no_solver_solution_mistake_seed_or_hidden_case(course):
         names.append(name)
     assert not [name for name in names if "hidden" in name or "grader/" in name]
     reference = sorted(name.rpartition("/")[2] for name in names if "/reference/" in name)
-    assert reference == ["__init__.py", "objectives.py"]
+    assert reference == ["__init__.py", "objectives.py", "penalties.py"]
 
 
 def test_init_keeps_an_existing_seed_and_gives_each_assignment_its_own(course, tmp_path):
@@ -87,7 +87,7 @@ def test_init_keeps_an_existing_seed_and_gives_each_assignment_its_own(course, t
 
 @pytest.mark.parametrize("seed", ["", "seed = 'old'", '"seed"=7  # ours', "seed = '''\nold'''"])
 def test_init_changes_only_the_seed_and_keeps_it_private(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr("lassocheck.checks.banks.bank.bank_for", lambda *_: None)
+    monkeypatch.setattr("lassocheck.checks.banks.finding.bank_for", lambda *_: None)
     rest = (
         '# Notes\nadapter = """\nseed = 1\n"""\n\n[functions.lasso.keywords]\nseed = 0  # kept\n'
         '[environment.modules]\nutils = """\nseed = 2\n"""\n'

@@ -1,6 +1,6 @@
 """An output folder in format 1 must keep opening.
 
-`python tests/test_stored_format.py` makes it afresh. Never do so once the format is released.
+Running this file makes it afresh. Never do so once the format is released.
 """
 
 import shutil

@@ -70,7 +70,7 @@ def test_everyone_gets_a_row_a_result_and_feedback():
 def test_neither_workers_nor_order_change_a_result():
     backwards = dict(zip("dcba", CLASS, strict=True))  # students are marked in order of name
     paths = [shutil.copy(f"class/{file}", f"{prefix}-{file}") for prefix, file in backwards.items()]
-    lassocheck("grade", *paths, "--out", "again", "--assignment", "hw", "--jobs", 3)
+    lassocheck("grade", *paths, "--out", "again", "--assignment", "hw", "--jobs", 3, fresh=True)
     for path in map(Path, paths):
         first, second = result("out", path.stem[2:]), result("again", path.stem)
         for field in ("score", "status", "parts"):
@@ -165,7 +165,8 @@ def test_rescoring_needs_no_code_and_an_appeal_needs_only_the_record():
     shutil.rmtree("hw")
     stored = result("out", "bo")
     record = Path("out", stored["record"])
-    lassocheck("grade", "archive", "--student", "bo", "--assignment", record, "--out", "appeal")
+    appeal = ("grade", "archive", "--student", "bo", "--assignment", record, "--out", "appeal")
+    lassocheck(*appeal, fresh=True)
     assert result("appeal", "bo") == stored
 
 

@@ -144,7 +144,7 @@ def test_a_file_that_cannot_be_written_stops_the_run_cleanly(undisturbed):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
 
-    assert "cannot be written" in lassocheck(*GRADE, code=1, preexec_fn=limit).stderr
+    assert "cannot be written" in lassocheck(*GRADE, code=1, fresh=True, preexec_fn=limit).stderr
     assert not leftovers()
     assert contents("out").keys() < contents(undisturbed).keys()
     lassocheck(*GRADE)

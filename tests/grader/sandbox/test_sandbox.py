@@ -148,13 +148,15 @@ def test_other_processes_and_the_kernels_stores_are_out_of_reach(launcher, bysta
         ),
         (
             "threading.stack_size(2 ** 18)\n"
-            "for _ in range(80): threading.Thread(target=threading.Event().wait, args=[60]).start()",
+            "wait = threading.Event().wait\n"
+            "for _ in range(80): threading.Thread(target=wait, args=[60]).start()",
             "64 threads",
         ),
     ],
 )
 def test_resources_are_capped(launcher, body, message):
-    assert message in attempt(launcher, f"{body}\nthreading.Event().wait(60)", memory_mb=256).fault.message
+    reply = attempt(launcher, f"{body}\nthreading.Event().wait(60)", memory_mb=256)
+    assert message in reply.fault.message
 
 
 def test_nothing_is_left_for_the_next_student(launcher):

@@ -149,7 +149,7 @@ def test_another_user_is_kept_out_and_cleaned_up_after(
         if os.fork() == 0:
             os.setsid()
             os.fork() and os._exit(0)
-            time.sleep(60)
+            threading.Event().wait(60)
             os._exit(0)
         os.wait()
     """
