@@ -158,7 +158,7 @@ def test_degenerate_input_gives_exact_zeros(solver):
 def test_integer_fortran_and_read_only_input(solver):
     X, y = np.asfortranarray([[1, 0], [2, 1], [0, 1]]), np.array([1, 3, 2])
     X.flags.writeable = y.flags.writeable = False
-    expected = [2 / 3, 4 / 3] if solver in LASSOS else [0.75, 0.875]
+    expected = [2 / 3, 4 / 3] if solver in [*LASSOS, solution.lasso_cd] else [0.75, 0.875]
     assert_allclose(solver(X, y, 2), expected, atol=1e-7)
 
 

@@ -10,7 +10,6 @@ from lassocheck.checks.cases.drawing.drawer import solved
 from lassocheck.checks.judging.run import FIRST_LOOK, run_plan
 from lassocheck.checks.running.protocol import Fault, Reply
 
-[PLAN] = default_marker().plans["lasso_cd"]
 TIMEOUT = Reply(fault=Fault("timeout", "did not finish"))
 
 
@@ -38,15 +37,16 @@ def right(case):
 
 
 def run_with(answer):
+    [plan] = default_marker().plans["lasso_cd"]
     script = Scripted(answer)
     timed = SimpleNamespace(answer=script.answer_all)
-    return run_plan(PLAN, timed, needs_retry=False, suspect=False), script.cases
+    return run_plan(plan, timed, needs_retry=False, suspect=False), script.cases
 
 
 def test_each_case_is_called_once_for_all_the_claims():
     run, cases = run_with(right)
     assert all(outcome.passed for outcome in run.outcomes.values())
-    assert len(cases) == len(set(cases)) < sum(map(len, PLAN.checks.values()))
+    assert len(cases) == len(set(cases)) < sum(map(len, run.plan.checks.values()))
 
 
 def test_a_solver_that_diverges_is_called_no_further():
@@ -71,4 +71,5 @@ def test_a_hang_on_an_edge_case_fails_only_its_claim():
 
 
 def test_a_claim_with_no_case_has_not_passed():
-    assert not run_with(right)[0].judge(PLAN.core, []).passed
+    run, _ = run_with(right)
+    assert not run.judge(run.plan.core, []).passed

@@ -52,7 +52,7 @@ def test_nobody_is_marked_where_landlocks_rules_may_not_match(monkeypatch, folde
 def test_spawned_workers_mark_and_one_that_dies_as_it_starts_is_our_error(monkeypatch, tmp_path):
     monkeypatch.setattr("lassocheck.grader.run.workers.FORKS", False)
     [(_, marks)] = mark_all(setup_with("none"), WORK, 1)
-    assert marks.report.earned == 10
+    assert marks.earned == 10
     dying = "import os, sys\nif '--multiprocessing-fork' in sys.argv: os._exit(1)"
     (tmp_path / "sitecustomize.py").write_text(dying)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
