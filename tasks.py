@@ -18,7 +18,7 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 SOURCES = ("api", "checks", "grader", "reference", "student_template")
 TASKS = {
     "demo": [["lassocheck", "demo"]],
-    "test": [["pytest", "-n", "auto", "--maxprocesses", "4"]],
+    "test": [["pytest", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy", "-p", "lassocheck"]],
 }
 

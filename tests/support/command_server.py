@@ -8,9 +8,23 @@ import json
 import os
 import signal
 import sys
+from functools import cache
 
 import lassocheck.grader.run.batch  # noqa: F401
 from lassocheck.grader.cli import main
+
+
+@cache
+def prepare_validation():
+    """The lecture's notes and pictures are the same for every assignment, so they are made once."""
+    import cvxpy  # noqa: F401
+
+    from lassocheck.checks.lecture import COUNTEREXAMPLES, FACTS, LectureStatement, pictures
+
+    LectureStatement.run, pictures.pictures = cache(LectureStatement.run), cache(pictures.pictures)
+    pictures.pictures()
+    for statement in (*FACTS, *COUNTEREXAMPLES):
+        statement.run(0)
 
 
 def run(arguments, cwd, environment, stdout, stderr, seconds):
@@ -24,8 +38,10 @@ def run(arguments, cwd, environment, stdout, stderr, seconds):
 
 
 if __name__ == "__main__":
-    gc.freeze()
-    for request in sys.stdin:
+    for arguments, *details in map(json.loads, sys.stdin):
+        if arguments[0] == "validate":
+            prepare_validation()
+        gc.freeze()  # or each fork's collections would copy every page
         if os.fork() == 0:
-            run(*json.loads(request))
+            run(arguments, *details)
         print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)

@@ -78,9 +78,10 @@ def test_the_kit_holds_no_solver_solution_mistake_seed_or_hidden_case(course):
     assert reference == ["__init__.py", "objectives.py", "penalties.py"]
 
 
-def test_init_keeps_an_existing_seed_and_gives_each_assignment_its_own(course, tmp_path):
+def test_init_keeps_an_existing_seed_and_gives_each_its_own(course, tmp_path, monkeypatch):
+    monkeypatch.setattr("lassocheck.checks.banks.finding.bank_for", lambda *_: None)
     assert "seed would be lost" in lassocheck("init", course, code=1).stderr
-    lassocheck("init", tmp_path / "next-year", "--preset", course)
+    init.main([str(tmp_path / "next-year"), "--preset", str(course)], standalone_mode=False)
     assert read_assignment(str(tmp_path / "next-year")).seed != read_assignment(str(course)).seed
     assert "not empty" in lassocheck("release", cwd=course, code=1).stderr
 
