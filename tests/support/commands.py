@@ -1,5 +1,6 @@
 """Run the real command line, as a user does."""
 
+import atexit
 import csv
 import json
 import os
@@ -45,10 +46,11 @@ def _in_a_fork(arguments, cwd):
 
 @cache
 def _server():
-    """It ends with us, when its input closes."""
     command = [sys.executable, "-P", Path(__file__).with_name("command_server.py")]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    return subprocess.Popen(command, cwd="/", env=ENVIRONMENT, text=True, **pipes)
+    server = subprocess.Popen(command, cwd="/", env=ENVIRONMENT, text=True, **pipes)
+    atexit.register(server.communicate)  # it ends when its input closes
+    return server
 
 
 def grades(folder):
