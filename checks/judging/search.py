@@ -4,7 +4,6 @@ Only pytest searches. A grade comes from the stored cases alone.
 """
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from lassocheck.checks.cases.drawing.exploring import Found, Stop, explore
 from lassocheck.checks.cases.drawing.strategies import Draft, drafts, readable_drafts
 from lassocheck.checks.cases.kind_groups import ON_DATA
 from lassocheck.checks.claims.claim import Claim, itself
-from lassocheck.checks.judging.run import Outcome, Run
+from lassocheck.checks.judging.run import Outcome, Run, TimedRunner
 
 
 class Stage(NamedTuple):
@@ -31,7 +30,9 @@ STAGES = {
     "thorough": [Stage(4, 600), Stage(24, 300), Stage(100, 40), Stage(300, 12)],
 }
 DRAWS_PER_CASE = 30  # some are too small for their stage, and some are unfair
-SHRINK_SECONDS = 15
+SHRINK_WORK = 3_000_000  # entries of X that each way of shrinking may try, in all
+SHRINK_CASES = 300
+PATIENCE = 5  # times the limit for a case, when the case is large
 QUICK_SIZE = 200  # entries of X: past this, a timeout may only be slowness
 
 
@@ -41,10 +42,14 @@ class Search:
     seed: int
     wanted: Callable[[str, str], bool]  # given a function's name and a claim's id
     summaries: dict[str, str] = field(default_factory=dict)  # by function
+    unfinished: set[str] = field(default_factory=set)  # those that timed out on a large case
+    _passed: set[str] = field(default_factory=set)  # so another reading need not be searched
 
     def __call__(self, run: Run) -> None:
         """Adds what it finds to the run."""
         name = run.plan.contract.function.name
+        if name in self._passed:
+            return
         claims = [c for c, o in run.outcomes.items() if o.passed and self.wanted(name, c.id)]
         stages = self.stages if run.plan.contract.kind in ON_DATA else self.stages[:1]
         shapes: list[tuple[int, ...]] = []
@@ -54,13 +59,16 @@ class Search:
                 attempt = _Attempt(run, claims, smallest, stage)
                 attempt.explore(self.seed)
                 shapes += attempt.shapes
-                ending = attempt.ending
+                if ending := attempt.ending:
+                    self.unfinished.add(name)
                 if not attempt.broken:
                     break
                 run.add(attempt.broken, min(attempt.failures, key=_complexity))
                 claims.remove(attempt.broken)
                 if attempt.broken.group == "theorem":
                     ending = " It stopped at the first failure."
+        if all(outcome.passed for outcome in run.outcomes.values()):
+            self._passed.add(name)
         if shapes:
             n, p = np.max(shapes, axis=0)
             self.summaries[name] = (
@@ -82,7 +90,7 @@ class _Attempt:
     failures: list[Outcome] = field(default_factory=list)
     last_size: int = 0
     ending: str = ""
-    deadline: float = math.inf
+    work_left: float = math.inf
 
     def explore(self, seed: int) -> None:
         like = self.run.plan.cases[0]
@@ -90,13 +98,14 @@ class _Attempt:
         strategy, draws = drafts(drawer, self.stage.largest), DRAWS_PER_CASE * self.stage.cases
         explore(st.tuples(strategy, picks), self._visit, draws, seed)
         if self.broken:  # the shrinker cannot turn random numbers into whole ones
+            self.work_left = SHRINK_WORK
             size = max(min(self.failures, key=_complexity).items[0][0].case.X.shape)
             explore(st.tuples(readable_drafts(drawer, size), picks), self._visit, 100, seed)
 
     def _visit(self, drawn: tuple[Draft, int]) -> None:
         draft, pick = drawn
         done = len(self.shapes) == self.stage.cases and not self.broken
-        if done or time.monotonic() > self.deadline:
+        if done or self.work_left < 0:
             raise Stop
         # Hypothesis makes many near copies of a draw, which only small cases can afford.
         fresh = draft.size > self.smallest and not (self.smallest and draft.size == self.last_size)
@@ -105,14 +114,17 @@ class _Attempt:
         if case is None or not (claims := self._claims_for(case, pick)):
             return
         self.shapes += [] if self.broken else [case.X.shape]
-        trying = Run(self.run.plan, self.run.timed, last_chance=True)
+        self.work_left -= max(case.X.size, SHRINK_WORK / SHRINK_CASES)
+        limit = self.run.timed.limit * (PATIENCE if case.X.size > QUICK_SIZE else 1)
+        trying = Run(self.run.plan, TimedRunner(self.run.timed.runner, limit), last_chance=True)
         case = case.scaled(self.run.plan.scale)
         for claim in claims:
             outcome = self._judge(trying, claim, case)
             if outcome.failures:
                 self.broken = claim
                 self.failures.append(outcome)
-                self.deadline = min(self.deadline, time.monotonic() + SHRINK_SECONDS)
+                self.work_left = min(self.work_left, SHRINK_WORK)
+                self.work_left -= SHRINK_WORK / 8 * bool(trying.fatal)  # which is slow to repeat
                 raise Found
 
     def _claims_for(self, case: Case, pick: int) -> list[Claim]:
@@ -132,7 +144,8 @@ class _Attempt:
             return trying.judge(claim, [item])
         reply = trying.trials[stopped].reply
         if reply.timed_out and not reply.endless and case.X.size > QUICK_SIZE:
-            self.ending = " It stopped at {}×{}, which timed out.".format(*case.X.shape)
+            if not self.broken:
+                self.ending = " It stopped at {}×{}, which timed out.".format(*case.X.shape)
             raise Stop
         return trying.judge(claim, [[stopped]])
 

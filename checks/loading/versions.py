@@ -19,6 +19,11 @@ def versions(reach: Slice) -> Iterator[tuple[str, str, list[Step]]]:
 
 def earlier_states(reach: Slice) -> Iterator[tuple[str, frozenset[ast.stmt]]]:
     """A phrase and the statements to leave out: one name's later steps, or those of all names."""
+    for (_, name), history in sorted(reach.histories.items()):
+        for step in (step for step, _ in history.skipped if step.passage.tentative):
+            if not step.passage.cell.source.lstrip().startswith("%%timeit"):  # which keeps nothing
+                rest = frozenset(each.node for each in history.steps if each.place != ADAPTER)
+                yield f"with {name} as defined at {step.where}", rest
     later: dict[str, list[tuple[str, Step]]] = {}  # by module
     starts = []
     for module, name, steps in versions(reach):

@@ -11,7 +11,7 @@ import psutil
 
 from lassocheck.checks.running.child import READY
 from lassocheck.checks.running.clock import TICK, Clock, asleep, timeout
-from lassocheck.checks.running.disk import mark_unused, was_short_of_room
+from lassocheck.checks.running.disk import mark_unused, was_short_of_room, was_used
 from lassocheck.checks.running.launching import Child
 from lassocheck.checks.running.protocol import Fault, OutOfTime
 from lassocheck.checks.running.replies import Garbled
@@ -87,7 +87,8 @@ class Connection:
         while True:
             exchange.join(TICK)
             finished = not exchange.is_alive()
-            self._check_disk()
+            if was_used(self.child.scratch):
+                self._check_disk()
             if finished:
                 return exchange.messages, self._finish(exchange.error)
             messages = exchange.messages.copy()
@@ -101,6 +102,7 @@ class Connection:
     def close(self) -> int:
         if self._status is None:
             self._status = 0
+            self._check_disk()  # code that cannot even make a file leaves no sign of use
             try:
                 self._status = self.child.kill()
             finally:

@@ -15,11 +15,18 @@ def mark_unused(scratch: Path) -> None:
     os.utime(scratch, (0, 0))
 
 
+def was_used(scratch: Path) -> bool:
+    try:
+        return scratch.stat().st_mtime > 0
+    except OSError:
+        return False
+
+
 def was_short_of_room(scratch: Path) -> bool:
     """Whether a write in this folder may have failed for want of space, quota or inodes."""
     try:
-        used = scratch.stat().st_mtime > 0
-        # Only trying shows a quota. Code that cannot even make a file leaves no sign of use.
+        used = was_used(scratch)
+        # Only trying shows a quota.
         with tempfile.TemporaryDirectory(dir=scratch.parent) as trial:
             if used:
                 Path(trial, "trial").write_bytes(bytes(_TRIAL))

@@ -58,6 +58,14 @@ def test_a_failure_that_no_stored_case_shows_is_found_and_shrunk(mistake, shape)
     assert "stopped at the first failure" in summaries["lasso_cd"]
 
 
+def test_a_search_that_a_hang_cuts_short_is_not_a_pass():
+    table = {"functions": {"lasso": {}}, "limits": {"case_seconds": 0.1}}
+    assignment, search = parse(table), Search([Stage(60, 20)], 1, lambda *_: True)
+    marker = Marker(assignment, bank_for(assignment, "default", "public"), search)
+    report_on(WRAPPED.format("while X.shape[1] > 20: pass"), marker)
+    assert search.unfinished == {"lasso_cd"}
+
+
 def test_a_solver_that_fails_a_stored_case_is_not_searched():
     report, summaries = searched(WRAPPED.format("beta *= 2"), STAGES["thorough"])
     assert "optimal" in missed(report)

@@ -124,6 +124,11 @@ def test_a_scratch_version_is_held_however_the_first_is_set_up(launcher, sources
     assert share < 1 and "as defined before" in report.review[0]
 
 
+def test_a_right_version_under_an_unknown_magic_is_held(launcher):
+    share, report = check(launcher, SCRATCH, f"%%memit\n{RIDGE}")
+    assert share < 1 and "as defined at cell 3" in report.review[0]
+
+
 @pytest.mark.parametrize(
     ("start", "setting"),
     [
