@@ -41,14 +41,8 @@ def note(source: Source, *, notes_are_wrong: bool = False) -> Callable[[Check], 
 
     def describe(check: Check) -> LectureStatement:
         statement, *correction = paragraphs(check)
-        return LectureStatement(
-            id=check.__name__.replace("_", "-"),
-            statement=statement,
-            source=source,
-            check=check,
-            correction=" ".join(correction),
-            notes_are_wrong=notes_are_wrong,
-        )
+        id = check.__name__.replace("_", "-")
+        return LectureStatement(id, statement, source, check, " ".join(correction), notes_are_wrong)
 
     return describe
 

@@ -59,6 +59,10 @@ def is_script(path: str) -> bool:
     return path.lower().endswith(".py")
 
 
+def is_code(path: str) -> bool:
+    return is_notebook(path) or is_script(path)
+
+
 def read_document(path: str, data: bytes) -> Document:
     try:
         text = _decode(data)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.base.text import printable
 from lassocheck.checks.loading.alternatives import alternatives, completed
-from lassocheck.checks.loading.documents import is_notebook, is_script
+from lassocheck.checks.loading.documents import is_code, is_notebook
 from lassocheck.checks.loading.limits import MAX_FILES
 from lassocheck.checks.loading.notes import listed, tidy
 from lassocheck.checks.loading.program import Alternative, Note, Program
@@ -31,9 +31,7 @@ def load(
     `files` are by relative POSIX path. `adapter` is the instructor's source, read as a last cell.
     `modules` are the course's own, as source by name. `main` overrides the choice of main file.
     """
-    paths = [
-        p for p in sorted(files) if p == main or (not main and (is_notebook(p) or is_script(p)))
-    ]
+    paths = [path for path in sorted(files) if (path == main if main else is_code(path))]
     if not paths:
         raise Unreadable(printable(f"There is no {main or 'notebook (.ipynb) or script (.py)'}."))
     if len(paths) > MAX_FILES:

@@ -2,10 +2,10 @@
 
 import ast
 import builtins
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.checks.loading.limits import Budget
 from lassocheck.checks.loading.parsing import Passage
 from lassocheck.checks.loading.scopes import Uses
@@ -22,13 +22,8 @@ class Module:
         self.steps = steps_of(passages)
         self.wanted = wanted
         self.script = script  # whose main guard is off
-        self.bindings: dict[str, list[Step]] = defaultdict(list)
-        self.changers: dict[str, list[Step]] = defaultdict(list)
-        for step in self.steps:
-            for name in step.binds:
-                self.bindings[name].append(step)
-            for name in step.changes:
-                self.changers[name].append(step)
+        self.bindings = grouped((name, step) for step in self.steps for name in step.binds)
+        self.changers = grouped((name, step) for step in self.steps for name in step.changes)
 
     def bound(self, name: str) -> list[Step]:
         return self._charged(self.bindings.get(name, []))
@@ -45,11 +40,7 @@ class Module:
 
     @cached_property
     def _by_word(self) -> dict[str, list[Step]]:
-        index = defaultdict(list)
-        for step in self.steps:
-            for word in step.words:
-                index[word].append(step)
-        return index
+        return grouped((word, step) for step in self.steps for word in step.words)
 
     def mentioning(self, name: str) -> list[Step]:
         """The steps whose text holds a name: a cheap way to avoid reading all the others."""

@@ -10,13 +10,7 @@ from pathlib import PurePosixPath
 from types import MappingProxyType
 
 from lassocheck.checks.base.errors import Unreadable
-from lassocheck.checks.loading.documents import (
-    Cell,
-    Document,
-    is_notebook,
-    is_script,
-    read_document,
-)
+from lassocheck.checks.loading.documents import Cell, Document, is_code, is_notebook, read_document
 from lassocheck.checks.loading.histories import Historian
 from lassocheck.checks.loading.limits import MAX_LINES, MAX_LOOKUPS, MAX_TOTAL_CHARS, Budget
 from lassocheck.checks.loading.modules import BUILTINS, Module
@@ -98,16 +92,15 @@ class Project:
         """The file behind each importable name. The nearest file wins a contested name."""
         home = PurePosixPath(self.document.path).parent
         others = sorted(
-            (p for p in self.submission.files if is_script(p) or is_notebook(p)),
+            filter(is_code, self.submission.files),
             key=lambda p: (is_notebook(p), PurePosixPath(p).parent != home, p.count("/"), p),
         )
         paths = self._sharers.copy()
         for path in [*self._written, *others]:
             if is_notebook(path) and not self._runs(path):
                 continue
-            parts = [module_name(part) for part in path.rpartition(".")[0].split("/")][
-                -LONGEST_CHAIN:
-            ]
+            stems = path.rpartition(".")[0].split("/")[-LONGEST_CHAIN:]
+            parts = [module_name(part) for part in stems]
             parts = parts[:-1] if parts[-1] == "__init__" else parts
             for start in range(len(parts)):
                 paths.setdefault(".".join(parts[start:]), path)
@@ -135,9 +128,8 @@ class Project:
             return cells + self._written[path]
         with suppress(Unreadable):  # an empty __init__.py, say: it binds nothing
             own = self.submission.document(path).cells if path else []
-            cells += (
-                [replace(c, place=f"{path} {c.place}") for c in own] if is_notebook(path) else own
-            )
+            prefix = f"{path} " if is_notebook(path) else ""
+            cells += [replace(cell, place=prefix + cell.place) for cell in own]
         return cells + [self.submission.adapter] * (name in self._sharers)
 
     def lender(self, module: str, name: str) -> str:

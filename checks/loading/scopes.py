@@ -1,15 +1,13 @@
 """Which module-level names a piece of code reads, calls and changes."""
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 Chain = tuple[str, ...]  # np.linalg.norm is ("np", "linalg", "norm")
 LONGEST_CHAIN = 8  # later parts of a name decide nothing
 
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _DATACLASS_MARKERS = {"ClassVar", "InitVar", "KW_ONLY"}  # annotations that change behaviour
 _CHANGING_METHODS = {"update", "append", "extend", "insert", "add", "setdefault", "pop", "clear"}
 
@@ -74,21 +72,41 @@ class _Scope:
             self._visit(self.pending.pop())
 
     def _visit(self, node: ast.AST) -> None:
-        if type(node) is ast.Name:
-            if type(node.ctx) is ast.Load:
-                self.uses.now.add((node.id,))
-            else:
-                self.uses.stores.add(node.id)
-        elif type(node) is ast.BinOp:
-            self.pending += node.left, node.right
-        elif type(node) is not ast.Constant:
-            visit = _VISITORS.get(type(node))
-            if not (visit and visit(self, node)):
+        match node:  # the commonest first
+            case ast.Name():
+                if isinstance(node.ctx, ast.Load):
+                    self.uses.now.add((node.id,))
+                else:
+                    self.uses.stores.add(node.id)
+            case ast.BinOp():
+                self.pending += node.left, node.right
+            case ast.Constant():
+                pass
+            case ast.Attribute() | ast.Subscript():
+                self._part(node)
+            case ast.Call():
+                self._call(node)
+            case ast.AugAssign(ast.Name(name)):
+                self.uses.now.add((name,))
+                self.pending += node.target, node.value
+            case ast.AnnAssign():
+                self._annotated(node)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
+                self._function(node)
+            case ast.ClassDef():
+                self._class(node)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                self._comprehension(node, node.generators[0])
+            case ast.Import() | ast.ImportFrom():
+                self.aliases.update(imported(node, alias) for alias in node.names)
+            case ast.Global(names):
+                self.declared.update(names)
+            case _:
+                if isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
+                    self.uses.stores.add(node.name)
                 self.pending += ast.iter_child_nodes(node)
 
-    # Each visitor says whether it has dealt with the node's children.
-
-    def _part(self, node: ast.Attribute | ast.Subscript) -> bool:
+    def _part(self, node: ast.Attribute | ast.Subscript) -> None:
         if type(node.ctx) is not ast.Load:
             self.uses.changes.add(root_of(node))
         if isinstance(node, ast.Subscript):
@@ -100,9 +118,8 @@ class _Scope:
             while isinstance(inner, ast.Attribute):
                 inner = inner.value
             self.pending.append(inner)
-        return True
 
-    def _call(self, node: ast.Call) -> bool:
+    def _call(self, node: ast.Call) -> None:
         if chain := chain_of(node.func):
             self.uses.calls.add(chain)
             if chain[-1] in ("__import__", "import_module"):
@@ -112,37 +129,15 @@ class _Scope:
         if isinstance(node.func, ast.Attribute) and node.func.attr in _CHANGING_METHODS:
             self.uses.changes.add(root_of(node.func))
         self.pending += node.func, *node.args, *(keyword.value for keyword in node.keywords)
-        return True
 
-    def _augmented(self, node: ast.AugAssign) -> bool:
-        if isinstance(node.target, ast.Name):
-            self.uses.now.add((node.target.id,))
-        return False
-
-    def _annotated(self, node: ast.AnnAssign) -> bool:
+    def _annotated(self, node: ast.AnnAssign) -> None:
         self.pending += [node.target, node.value] if node.value else [node.target]
         marker = node.annotation
         chain = chain_of(marker.value if isinstance(marker, ast.Subscript) else marker)
         if _DATACLASS_MARKERS.intersection(chain):
             self.uses.now.add(chain)
-        return True
 
-    def _global(self, node: ast.Global) -> bool:
-        self.declared.update(node.names)
-        return True
-
-    def _import(self, node: ast.Import | ast.ImportFrom) -> bool:
-        for alias in node.names:
-            name, target = imported(node, alias)
-            self.aliases[name] = target
-        return True
-
-    def _capture(self, node: ast.ExceptHandler | ast.MatchAs | ast.MatchStar) -> bool:
-        if node.name:
-            self.uses.stores.add(node.name)
-        return False
-
-    def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> bool:
+    def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> None:
         args = node.args
         self.pending += filter(None, [*args.defaults, *args.kw_defaults])
         every = [*args.posonlyargs, *args.args, *args.kwonlyargs, args.vararg, args.kwarg]
@@ -155,9 +150,8 @@ class _Scope:
         body.changes_arguments = not parameters.isdisjoint(inner.uses.changes)
         self.uses.later |= body.now | body.later
         self.uses.imports |= body.imports
-        return True
 
-    def _class(self, node: ast.ClassDef) -> bool:
+    def _class(self, node: ast.ClassDef) -> None:
         self._define(node)
         self.pending += *node.bases, *node.keywords
         # Methods do not see the class's own names, and `tol = tol` in its body reads the global.
@@ -165,15 +159,13 @@ class _Scope:
         self.uses.now |= inner.now
         self.uses.later |= inner.later
         self.uses.imports |= inner.imports
-        return True
 
     def _define(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> None:
         self.uses.stores.add(node.name)
         self.pending += node.decorator_list
         self.uses.calls.update(filter(None, map(chain_of, node.decorator_list)))
 
-    def _comprehension(self, node: ast.ListComp) -> bool:
-        first = node.generators[0]
+    def _comprehension(self, node: ast.expr, first: ast.comprehension) -> None:
         self.pending.append(first.iter)  # the only part that the enclosing scope evaluates
         rest = (child for child in ast.iter_child_nodes(node) if child is not first)
         free = _Scope([*rest, first.target, *first.ifs]).free(set())
@@ -182,7 +174,6 @@ class _Scope:
         self.uses.calls |= free.calls
         self.uses.changes |= free.changes
         self.uses.imports |= free.imports
-        return True
 
     def free(self, parameters: set[str]) -> Uses:
         """What this scope leaves to the one around it."""
@@ -199,18 +190,3 @@ class _Scope:
             changes=(uses.changes | uses.stores) - local,
             imports=uses.imports | through_imports,
         )
-
-
-_VISITORS: dict[type, Callable[[_Scope, Any], bool]] = {
-    ast.Attribute: _Scope._part,
-    ast.Subscript: _Scope._part,
-    ast.Call: _Scope._call,
-    ast.AugAssign: _Scope._augmented,
-    ast.AnnAssign: _Scope._annotated,
-    ast.Global: _Scope._global,
-    ast.ClassDef: _Scope._class,
-    **dict.fromkeys((ast.Import, ast.ImportFrom), _Scope._import),
-    **dict.fromkeys((ast.ExceptHandler, ast.MatchAs, ast.MatchStar), _Scope._capture),
-    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda), _Scope._function),
-    **dict.fromkeys(_COMPREHENSIONS, _Scope._comprehension),
-}

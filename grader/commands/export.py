@@ -11,8 +11,7 @@ from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.files import write_atomically
 from lassocheck.checks.base.text import printable
 from lassocheck.grader.gradebook import feedback_pack
-from lassocheck.grader.gradebook import filling as gradebook
-from lassocheck.grader.gradebook.filling import Filled, Grade
+from lassocheck.grader.gradebook.filling import Filled, Grade, fill
 from lassocheck.grader.results.store import Store
 from lassocheck.grader.sheets.roster import read_roster
 
@@ -73,7 +72,7 @@ def command(
         if not grades:
             raise Refusal(f"{folder} holds no results. Run `lassocheck grade` first.")
         if source:
-            filled = gradebook.fill(source, grades, column)
+            filled = fill(source, grades, column)
             outputs.append((to, filled.data))
             report += _describe(filled, to)
         if feedback:

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lassocheck.grader.gradebook.filling import Grade
-from lassocheck.grader.intake import names
+from lassocheck.grader.intake import Identity, names
 from lassocheck.grader.intake.nbgrader import SECRET, TIMESTAMP
-from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.sheets.matching import BINDING_IN_WORKSHEET, Person, match
 
 FEEDBACK = "feedback.html"

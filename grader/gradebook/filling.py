@@ -1,22 +1,16 @@
 """Write scores into one column of the instructor's own gradebook export."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.grader.intake.submission import Identity
+from lassocheck.grader.sheets import roster
 from lassocheck.grader.sheets.matching import BINDING_IN_WORKSHEET, match
-from lassocheck.grader.sheets.roster import (
-    HEADINGS,
-    is_canvas_export,
-    is_points_row,
-    moodle_rows,
-    read_people,
-)
 from lassocheck.grader.sheets.spreadsheet import Sheet, fold, parse_number, read_sheet, to_csv
 
 _CANVAS_ID = re.compile(r"\([0-9]+\)\s*\Z")
@@ -51,8 +45,8 @@ class Filled:
 
 
 def fill(path: Path, grades: Sequence[Grade], column: str | None = None) -> Filled:
-    sheet = read_sheet(path, HEADINGS)
-    people = read_people(sheet)
+    sheet = read_sheet(path, roster.HEADINGS)
+    people = roster.read_people(sheet)
     index = _named_column(sheet, column) if column else _only_column(sheet)
     possible = _points_possible(sheet, index)
     # Another assignment's Moodle worksheet has the same names under other numbers.
@@ -61,16 +55,13 @@ def fill(path: Path, grades: Sequence[Grade], column: str | None = None) -> Fill
         advice = "Is it this assignment's export?"
         if _is_brightspace(sheet) and not any(person.name for person in people):
             advice = "Export it with last and first names, as the download has no other id."
-        elif moodle_rows(sheet):
+        elif roster.moodle_rows(sheet):
             advice += " If groups handed in, enter their grades by hand: they name no participant."
         raise Refusal(f"No row of {path} matches a graded student. {advice}")
     filled = Filled(sheet.header[index], notes=_scale_notes(possible, grades))
-    by_row = defaultdict(list)
-    for grade in grades:
-        if person := found.get(grade.identity.student):
-            by_row[person.row].append(grade)
-        else:
-            filled.without_row.append(grade.identity.student)
+    students = [(grade.identity.student, grade) for grade in grades]
+    by_row = grouped((found[student].row, grade) for student, grade in students if student in found)
+    filled.without_row = [student for student, _ in students if student not in found]
     cells = {row.number: row.cells for row in sheet.rows}
     for person in people:
         if person.row in by_row:
@@ -78,7 +69,7 @@ def fill(path: Path, grades: Sequence[Grade], column: str | None = None) -> Fill
         else:
             filled.without_result.append(person.label)
     # Canvas ties decimal commas to semicolons, and Moodle expects commas. Both want UTF-8.
-    separator = ";" if sheet.separator == ";" and not moodle_rows(sheet) else ","
+    separator = ";" if sheet.separator == ";" and not roster.moodle_rows(sheet) else ","
     filled.data = to_csv([sheet.header, *cells.values()], separator, sheet.bom)
     return filled
 
@@ -116,13 +107,14 @@ def _scale_notes(possible: str, grades: Sequence[Grade]) -> list[str]:
 
 
 def _assignment_columns(sheet: Sheet) -> list[int]:
-    if moodle_rows(sheet):
+    if roster.moodle_rows(sheet):
         return _moodle_grade_columns(sheet)
-    if is_canvas_export(sheet):
+    if roster.is_canvas_export(sheet):
         return [index for index, cell in enumerate(sheet.header) if _CANVAS_ID.search(cell)]
     if _is_brightspace(sheet):
         return [index for index, cell in enumerate(sheet.header) if _BRIGHTSPACE_GRADE.search(cell)]
-    return [index for index, cell in enumerate(sheet.header) if fold(cell) not in {"", *HEADINGS}]
+    not_grades = {"", *roster.HEADINGS}
+    return [index for index, cell in enumerate(sheet.header) if fold(cell) not in not_grades]
 
 
 def _is_brightspace(sheet: Sheet) -> bool:
@@ -131,7 +123,7 @@ def _is_brightspace(sheet: Sheet) -> bool:
 
 def _moodle_grade_columns(sheet: Sheet) -> list[int]:
     """In any language, the grade is followed by the maximum and then by a word such as "Yes"."""
-    participants = moodle_rows(sheet)
+    participants = roster.moodle_rows(sheet)
 
     def numbers(index: int) -> set[float | None]:
         return {parse_number(row.cells[index].strip() or "0") for row in participants}
@@ -157,7 +149,7 @@ def _moodle_grade_columns(sheet: Sheet) -> list[int]:
 def _only_column(sheet: Sheet) -> int:
     columns = _assignment_columns(sheet)
     if len(columns) != 1 or not (
-        is_canvas_export(sheet) or moodle_rows(sheet) or _is_brightspace(sheet)
+        roster.is_canvas_export(sheet) or roster.moodle_rows(sheet) or _is_brightspace(sheet)
     ):
         raise _choose(sheet, "Name the column to fill", columns)
     return columns[0]
@@ -193,9 +185,9 @@ def _choose(sheet: Sheet, problem: str, columns: list[int]) -> Refusal:
 
 
 def _points_possible(sheet: Sheet, index: int) -> str:
-    if participants := moodle_rows(sheet):
+    if participants := roster.moodle_rows(sheet):
         return participants[0].cells[index + 1]
-    if row := next(filter(is_points_row, sheet.rows), None):
+    if row := next(filter(roster.is_points_row, sheet.rows), None):
         return row.cells[index]
     heading = sheet.header[index]
     found = _BLACKBOARD_POINTS.search(heading) or _BRIGHTSPACE_POINTS.search(heading)

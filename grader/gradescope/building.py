@@ -14,13 +14,8 @@ from lassocheck.checks.assignment.reading import read_assignment
 from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
+from lassocheck.grader.gradescope import settings
 from lassocheck.grader.gradescope.results import not_graded
-from lassocheck.grader.gradescope.settings import (
-    BANK_FILES,
-    SETTINGS_FILE,
-    AutograderSettings,
-    Visibility,
-)
 from lassocheck.grader.release.packaging import build_wheel
 
 # For the judge, the sandbox's server with its libraries, and Gradescope's own harness.
@@ -32,7 +27,7 @@ SPARE_SECONDS = 30
 UNFINISHED = "The autograder was stopped before it finished. It may need more time or memory."
 
 
-def build(source: str, visibility: Visibility, memory_mb: int, minutes: int) -> bytes:
+def build(source: str, visibility: settings.Visibility, memory_mb: int, minutes: int) -> bytes:
     """`memory_mb` and `minutes` are the container's, as set on Gradescope."""
     assignment = read_assignment(source)
     if assignment.environment.python:
@@ -40,17 +35,18 @@ def build(source: str, visibility: Visibility, memory_mb: int, minutes: int) -> 
             "environment.python names an interpreter that Gradescope will not have. "
             "List its packages in environment.requirements instead."
         )
-    settings = AutograderSettings(1, _fitted(assignment, memory_mb, minutes), visibility)
+    chosen = settings.AutograderSettings(1, _fitted(assignment, memory_mb, minutes), visibility)
     seconds = str(60 * minutes - SPARE_SECONDS)
     scripts = {
         "setup.sh": _script("setup.sh").encode(),
         "run_autograder": _script("run_autograder").replace("@SECONDS@", seconds).encode(),
     }
     data = {
-        SETTINGS_FILE: msgspec.json.format(msgspec.json.encode(settings)),
+        settings.SETTINGS_FILE: msgspec.json.format(msgspec.json.encode(chosen)),
         "unfinished.json": not_graded(("error", UNFINISHED), "visible").encode(),
-        **{name: bank_for(assignment, source, kind).encode() for kind, name in BANK_FILES.items()},
     }
+    for secrecy, name in settings.BANK_FILES.items():
+        data[name] = bank_for(assignment, source, secrecy).encode()
     with tempfile.TemporaryDirectory() as folder:
         wheel = build_wheel(Path(folder), for_students=False)
         data[wheel.name] = wheel.read_bytes()

@@ -4,8 +4,7 @@ A download holds only the current attempt, so no file is dropped. The code decid
 is Canvas's, as in utils-1.py, or the student's, as in hw4-1.py.
 """
 
-from collections import defaultdict
-
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.checks.loading.limits import MAX_FILES
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.entry import Entry, defined_names, imported_names
@@ -23,9 +22,8 @@ def with_own_names(entry: Entry) -> list[File]:
     code = Entry(entry.identity, apart + others).own_code() if len(entry.files) > 1 else {}
     sources = [code.get(file.path, b"") for file in apart]
     wanted = set().union(*map(imported_names, code.values()))
-    namesakes = defaultdict(list)
-    for file, source in zip(uploads, sources, strict=True):
-        namesakes[names.upload_names(file.name)[-1]].append(defined_names(source))
+    barest = (names.upload_names(file.name)[-1] for file in uploads)
+    namesakes = grouped(zip(barest, map(defined_names, sources), strict=True))
 
     renamed: dict[str, File] = {}
     for index, (file, source) in enumerate(zip(uploads, sources, strict=True)):

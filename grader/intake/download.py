@@ -9,18 +9,15 @@ from itertools import takewhile
 from pathlib import Path
 
 from lassocheck.checks.base.errors import Refusal, Unreadable
-from lassocheck.grader.intake import names
-from lassocheck.grader.intake.entry import Entry
+from lassocheck.grader.intake import names, systems
+from lassocheck.grader.intake.entry import MAX_STUDENT_BYTES, Entry
 from lassocheck.grader.intake.files import (
-    MAX_DOWNLOAD_ENTRIES,
-    MAX_STUDENT_BYTES,
     File,
     as_text,
     disk_file,
     list_folder,
     list_zip,
     without_clutter,
-    without_outputs,
 )
 from lassocheck.grader.intake.gradescope import find_gradescope
 from lassocheck.grader.intake.identify import assign_ids, latest_attempts
@@ -28,13 +25,9 @@ from lassocheck.grader.intake.nbgrader import find_nbgrader
 from lassocheck.grader.intake.owners import hold_doubtful_owners
 from lassocheck.grader.intake.plain import find_plain, importable, is_class
 from lassocheck.grader.intake.submission import Layout
-from lassocheck.grader.intake.systems import (
-    Recognised,
-    find_blackboard,
-    find_brightspace,
-    find_canvas,
-    find_moodle,
-)
+
+MAX_DOWNLOAD_ENTRIES = 200_000
+OUTPUT_MARKER = "lassocheck.json"
 
 
 @dataclass
@@ -145,25 +138,39 @@ def _from_single_files(folder: Path, paths: list[Path]) -> Download:
 
 
 def _recognise(files: list[File], source: Path) -> Download:
-    files, outputs = without_outputs(without_clutter(files))
+    files, outputs = _without_outputs(without_clutter(files))
     entries, ignored = _as_course_download(files, source) or find_plain(files)
     for entry in entries:
         entry.source = as_text(str(source))
     return Download(entries, [f"{as_text(source.name)}/{path}" for path in outputs + ignored])
 
 
+def _without_outputs(files: list[File]) -> tuple[list[File], list[str]]:
+    """Drop the folders that earlier runs wrote, and name them."""
+    outputs = {file.parts[:-1] for file in files if file.name == OUTPUT_MARKER}
+    outputs = {parts for parts in outputs if not (parts and names.course_owner(parts))}
+    if not outputs:
+        return files, []
+    kept = [
+        file
+        for file in files
+        if not any(file.parts[:depth] in outputs for depth in range(len(file.parts)))
+    ]
+    return kept, ["/".join((*parts, "")) + " (lassocheck's own output)" for parts in outputs]
+
+
 def _as_course_download(files: list[File], source: Path) -> tuple[list[Entry], list[str]] | None:
     """The layout that explains most students wins, so that no one's file names can change it."""
     readings = (
-        find_moodle(files),
-        find_blackboard(files),
-        find_brightspace(files),
+        systems.find_moodle(files),
+        systems.find_blackboard(files),
+        systems.find_brightspace(files),
         find_gradescope(files),
         find_nbgrader(files, tuple(map(as_text, source.parts))),
-        find_canvas(files),
+        systems.find_canvas(files),
     )
-    best = max(filter(None, readings), key=_students, default=None)
-    if best is None:
+    best = max(readings, key=_students)
+    if not best.entries:
         return None
     levels = zip(*(file.parts[:-1] for file in files if file.name), strict=False)
     wrapping = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
@@ -171,7 +178,7 @@ def _as_course_download(files: list[File], source: Path) -> tuple[list[Entry], l
     return (best.entries + added, ignored) if _students(best) >= len(added) else None
 
 
-def _students(found: Recognised) -> int:
+def _students(found: systems.Recognised) -> int:
     return len({entry.account or id(entry) for entry in found.entries})
 
 

@@ -8,16 +8,12 @@ from dataclasses import dataclass, field
 from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.loading.limits import MAX_FILE_BYTES, MAX_FILES
 from lassocheck.grader.intake import names
-from lassocheck.grader.intake.files import (
-    MAX_STUDENT_BYTES,
-    MAX_STUDENT_ENTRIES,
-    MAX_ZIP_DEPTH,
-    MB,
-    File,
-    list_zip,
-    without_clutter,
-)
+from lassocheck.grader.intake.files import MB, File, list_zip, without_clutter
 from lassocheck.grader.intake.submission import Identity, Submission
+
+MAX_STUDENT_ENTRIES = 50_000  # room for a virtual environment zipped by accident
+MAX_STUDENT_BYTES = 256 * MB
+MAX_ZIP_DEPTH = 3
 
 _IMPORT = re.compile(
     rb"(?:import|from|%run(?: +-\w+)*) +(?:\./)?([\w-]+(?:(?: as \w+)?, *\w+){0,20})"
@@ -109,23 +105,18 @@ class _Reader:
 
     def add(self, files: Iterable[File], depth: int = 0) -> None:
         for file in files:
-            if names.may_hold_code(file.name) or (file.problem and not file.name):
-                self._add_file(file, depth)
-            elif file.name:
-                self.others.append(file.path)
+            members = []
+            try:
+                if names.is_zip(file.name):
+                    members = self._unzip(file, depth)
+                elif names.code_name(file.name) or (file.problem and not file.name):
+                    self._keep(file)
+                elif file.name:
+                    self.others.append(file.path)
+            except Unreadable as error:
+                self.problems.append(str(error))
+            self.add(members, depth + 1)
             self._check_budget()
-
-    def _add_file(self, file: File, depth: int) -> None:
-        try:
-            if names.is_zip(file.name):
-                members = self._unzip(file, depth)
-            else:
-                self._keep(file)
-                return
-        except Unreadable as error:
-            self.problems.append(str(error))
-            return
-        self.add(members, depth + 1)
 
     def _unzip(self, file: File, depth: int) -> list[File]:
         if depth >= MAX_ZIP_DEPTH:

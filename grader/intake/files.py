@@ -15,20 +15,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from lassocheck.checks.base.errors import Unreadable
-from lassocheck.grader.intake.names import course_owner
 
 MB = 10**6
-MAX_DOWNLOAD_ENTRIES = 200_000
-MAX_STUDENT_ENTRIES = 50_000  # room for a virtual environment zipped by accident
-MAX_STUDENT_BYTES = 256 * MB
 MAX_FOLDER_DEPTH = 40
-MAX_ZIP_DEPTH = 3
 MAX_RATIO = 500
 RATIO_FREE_BYTES = 16 * MB  # a notebook full of repeated output packs very well
 INDEX_BYTES_PER_ENTRY = 200
 INDEX_ENTRY_SIGNATURE = b"PK\x01\x02"
 
-OUTPUT_MARKER = "lassocheck.json"
 CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "node_modules", "Thumbs.db", "desktop.ini"}
 ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
 ENVIRONMENT_PARTS = {"bin", "etc", "include", "lib", "lib64", "library", "scripts", "share"}
@@ -209,17 +203,3 @@ def without_clutter(files: Iterable[File]) -> list[File]:
         )
 
     return [file for file in kept if not in_environment(file.parts)]
-
-
-def without_outputs(files: list[File]) -> tuple[list[File], list[str]]:
-    """Drop the folders that earlier runs wrote, and name them."""
-    outputs = {file.parts[:-1] for file in files if file.name == OUTPUT_MARKER}
-    outputs = {parts for parts in outputs if not (parts and course_owner(parts))}
-    if not outputs:
-        return files, []
-    kept = [
-        file
-        for file in files
-        if not any(file.parts[:depth] in outputs for depth in range(len(file.parts)))
-    ]
-    return kept, ["/".join((*parts, "")) + " (lassocheck's own output)" for parts in outputs]

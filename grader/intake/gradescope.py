@@ -1,13 +1,13 @@
 """Gradescope's export: a folder for each submission, and one file that says whose it is."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 import msgspec
 
 from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.grader.intake.entry import Entry
 from lassocheck.grader.intake.files import DAMAGE, MB, File, Parts
 from lassocheck.grader.intake.names import may_hold_code
@@ -30,13 +30,13 @@ class _Record(msgspec.Struct, rename=lambda name: f":{name}"):
     created_at: str | dict[str, object] = ""
 
 
-def find_gradescope(files: list[File]) -> Recognised | None:
+def find_gradescope(files: list[File]) -> Recognised:
     found = Recognised([], files)
     for file in files:
         if file.name == METADATA and _is_export(file.parts[:-1], files):
             entries, rest = _one_export(file, found.rest)
             found = Recognised(found.entries + entries, rest)
-    return found if found.entries else None
+    return found
 
 
 def _is_export(top: Parts, files: list[File]) -> bool:
@@ -49,10 +49,8 @@ def _is_export(top: Parts, files: list[File]) -> bool:
 
 def _one_export(metadata: File, files: list[File]) -> Recognised:
     top = metadata.parts[:-1]
-    owned = defaultdict(list)
-    for file in files:
-        if file.parts[: len(top)] == top and len(file.parts) > len(top):
-            owned[file.parts[len(top)]].append(file)
+    inside = (file for file in files if file.parts[: len(top)] == top and file.parts != top)
+    owned = grouped((file.parts[len(top)], file) for file in inside)
     records = {key: record for key, record in _read(metadata).items() if record.submitters}
     entries = [
         _entry(key, record, submitter, [_within(file, len(top)) for file in owned[key]])

@@ -1,19 +1,19 @@
 """Keep each person's latest attempt, and give everyone an id of their own."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from pathlib import PurePath
 
 from msgspec.structs import replace
 
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.entry import Entry, defined_names
 
 
 def latest_attempts(entries: list[Entry]) -> list[Entry]:
     kept = []
-    for attempts in _grouped(entries, lambda entry: (entry.identity.layout, entry.account)):
+    for attempts in grouped(((e.identity.layout, e.account), e) for e in entries).values():
         if len(attempts) > 1 and all(e.account and e.identity.attempt for e in attempts):
             kept.append(_latest(attempts))
         else:
@@ -51,7 +51,7 @@ def assign_ids(entries: list[Entry]) -> None:
         # "~" is kept for namesakes, so that their new ids cannot meet anyone else's.
         student = names.safe_id(entry.identity.student).replace("~", "-")
         entry.identity = replace(entry.identity, student=student)
-    for namesakes in _grouped(entries, lambda entry: entry.identity.student.casefold()):
+    for namesakes in grouped((e.identity.student.casefold(), e) for e in entries).values():
         if len(namesakes) > 1:
             _tell_apart(namesakes)
 
@@ -82,10 +82,3 @@ def _tags(namesakes: list[Entry]) -> list[str]:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8")).hexdigest()[:6]
-
-
-def _grouped(entries: list[Entry], key: Callable[[Entry], Hashable]) -> Iterable[list[Entry]]:
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[key(entry)].append(entry)
-    return groups.values()

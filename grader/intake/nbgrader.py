@@ -14,7 +14,7 @@ SECRET = "submission_secret.txt"
 MAX_RECEIPT_BYTES = 1000
 
 
-def find_nbgrader(files: list[File], above: Parts) -> Recognised | None:
+def find_nbgrader(files: list[File], above: Parts) -> Recognised:
     """`above` names the folders over these files, so that a PATH may lie inside submitted/."""
     # A "submitted" deeper than the course's own is some student's folder.
     reach = len(above[-3:]) + (2 if len({file.parts[0] for file in files}) == 1 else 1)
@@ -38,7 +38,7 @@ def find_nbgrader(files: list[File], above: Parts) -> Recognised | None:
     stamped = any(file.parts[1:] == (TIMESTAMP,) for own in students.values() for file in own)
     shallow = any(len(file.parts) == 1 and file.name for own in students.values() for file in own)
     if not stamped and (shallow or len(folders) == len(assignments)):
-        return None  # just a folder that is called "submitted"
+        return Recognised([], files)  # just a folder that is called "submitted"
     if len(assignments) > 1:
         raise Refusal(
             f"This nbgrader folder holds several assignments ({', '.join(assignments[:5])}). "

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import permutations
 from typing import NamedTuple
 
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.entry import Entry, defined_names
 
@@ -41,11 +42,8 @@ class Work(NamedTuple):
 
 
 def hold_doubtful_owners(entries: list[Entry]) -> None:
-    by_source = defaultdict(list)
-    for entry in entries:
-        if entry.identity.layout == "plain" and entry.has_code:
-            by_source[entry.source].append(entry)
-    for classmates in by_source.values():
+    plain = (entry for entry in entries if entry.identity.layout == "plain" and entry.has_code)
+    for classmates in grouped((entry.source, entry) for entry in plain).values():
         if len(classmates) > 1:
             _hold(classmates)
 
@@ -151,10 +149,7 @@ def _by_ending(works: list[Work]) -> list[list[Work]]:
 
 
 def _groups(works: list[Work], keys: Callable[[str], Iterable[str]]) -> list[list[Work]]:
-    groups = defaultdict(list)
-    for work in works:
-        for key in set(keys(work.name)):
-            groups[key].append(work)
+    groups = grouped((key, work) for work in works for key in set(keys(work.name)))
     # Exact namesakes are held when they are given their ids.
     return [
         group

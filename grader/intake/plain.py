@@ -2,11 +2,11 @@
 
 import re
 import sys
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
 from lassocheck.checks.base.errors import Unreadable
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.checks.loading.limits import MAX_FILE_BYTES
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.entry import Entry, imported_names
@@ -54,14 +54,8 @@ def is_class(entries: list[Entry]) -> bool:
 
 
 def _top_level(files: list[File]) -> tuple[list[Entry], list[str]]:
-    folders: dict[str, list[File]] = defaultdict(list)
-    loose = []
-    for file in files:
-        if len(file.parts) > 1:
-            folders[file.parts[0]].append(file.at(*file.parts[1:]))
-        elif file.name:
-            loose.append(file)
-
+    folders = grouped((file.parts[0], file.at(*file.parts[1:])) for file in files if file.parts[1:])
+    loose = [file for file in files if len(file.parts) == 1 and file.name]
     modules = importable(loose)
     used = _imported(set(filter(names.is_helper, modules)), loose)
     helpers = {modules[stem].name for stem in used}

@@ -1,13 +1,13 @@
 """Canvas, Moodle, Brightspace and Blackboard, which write each file's owner into its name."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import takewhile
 from typing import Generic, NamedTuple, TypeVar
 
 from lassocheck.checks.base.errors import Unreadable
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.grader.intake import names
 from lassocheck.grader.intake.copies import with_own_names
 from lassocheck.grader.intake.entry import Entry
@@ -20,7 +20,7 @@ Name = TypeVar(
 
 
 class Recognised(NamedTuple):
-    entries: list[Entry]
+    entries: list[Entry]  # none, if the files are not in this layout
     rest: list[File]  # what the layout does not explain
 
 
@@ -46,14 +46,11 @@ def _uploads(
     return uploads, rest
 
 
-def find_canvas(files: list[File]) -> Recognised | None:
+def find_canvas(files: list[File]) -> Recognised:
     uploads, rest = _uploads(files, names.parse_canvas)
-    if not _is_canvas(uploads):
-        return None
-    by_user = defaultdict(list)
-    for upload in uploads:
-        by_user[upload.label.user].append(upload)
-    return Recognised([_canvas_entry(own) for own in by_user.values()], rest)
+    by_user = grouped((upload.label.user, upload) for upload in uploads)
+    entries = [_canvas_entry(own) for own in by_user.values()] if _is_canvas(uploads) else []
+    return Recognised(entries, rest)
 
 
 def _is_canvas(uploads: list[Upload[names.CanvasName]]) -> bool:
@@ -89,7 +86,7 @@ def _canvas_entry(uploads: list[Upload[names.CanvasName]]) -> Entry:
     return entry
 
 
-def find_moodle(files: list[File]) -> Recognised | None:
+def find_moodle(files: list[File]) -> Recognised:
     uploads, rest = _uploads(files, names.parse_moodle)
     entries: dict[tuple[str, str], Entry] = {}
     for (name, participant, _), origin, file in uploads:
@@ -101,10 +98,10 @@ def find_moodle(files: list[File]) -> Recognised | None:
             origin=origin,
         )
         entries.setdefault((name, participant), Entry(identity, [])).files.append(file)
-    return Recognised(list(entries.values()), rest) if entries else None
+    return Recognised(list(entries.values()), rest)
 
 
-def find_brightspace(files: list[File]) -> Recognised | None:
+def find_brightspace(files: list[File]) -> Recognised:
     uploads, rest = _uploads(files, names.parse_brightspace)
     attempts: dict[str, Entry] = {}
     for label, origin, file in uploads:
@@ -118,14 +115,12 @@ def find_brightspace(files: list[File]) -> Recognised | None:
         )
         entry = Entry(identity, [], account=f"{label.user}-{label.assignment}")
         attempts.setdefault(label.prefix, entry).files.append(file)
-    return Recognised(list(attempts.values()), rest) if attempts else None
+    return Recognised(list(attempts.values()), rest)
 
 
-def find_blackboard(files: list[File]) -> Recognised | None:
+def find_blackboard(files: list[File]) -> Recognised:
     uploads, rest = _uploads(files, names.parse_blackboard)
-    attempts = defaultdict(list)
-    for upload in uploads:
-        attempts[upload.label.owner, upload.label.time].append(upload)
+    attempts = grouped(((up.label.owner, up.label.time), up) for up in uploads)
     signed = {key: _from_receipt(own) for key, own in attempts.items()}
     usernames = _usernames(
         {owner for owner, _ in attempts},
@@ -151,7 +146,7 @@ def find_blackboard(files: list[File]) -> Recognised | None:
                 f"With no receipt, the username in {label.owner} is a guess: {username}.",
             )
         entries.append(entry)
-    return Recognised(entries, rest) if entries else None
+    return Recognised(entries, rest)
 
 
 def _from_receipt(uploads: list[Upload[names.BlackboardName]]) -> tuple[str, str] | None:
@@ -168,11 +163,8 @@ def _from_receipt(uploads: list[Upload[names.BlackboardName]]) -> tuple[str, str
 def _usernames(owners: set[str], known: dict[str, str]) -> dict[str, tuple[str, bool]]:
     """Split each TITLE_USERNAME, where both may hold underscores, and say whether that is sure."""
     titles = {owner.removesuffix(username) for owner, username in known.items()}
-    groups = defaultdict(list)
-    for owner in owners:
-        groups[owner.partition("_")[0]].append(owner)
     found = {owner: (username, True) for owner, username in known.items()}
-    for group in groups.values():
+    for group in grouped((owner.partition("_")[0], owner) for owner in owners).values():
         columns = zip(*(owner.split("_")[:-1] for owner in group), strict=False)
         shared = "".join(f"{words[0]}_" for words in takewhile(lambda c: len(set(c)) == 1, columns))
         # A plain username shows where the title ends, unless a few share a start by chance.

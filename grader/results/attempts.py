@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from lassocheck.grader.intake import Entry
+from lassocheck.grader.intake import Entry, Identity
 from lassocheck.grader.intake.names import words
-from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.results.provenance import files_digest
 from lassocheck.grader.results.result import Replaced, Result
 from lassocheck.grader.results.store import Arrival

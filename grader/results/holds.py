@@ -42,8 +42,7 @@ def _change_since(override: Override, result: Result) -> str:
         return "The maximum has changed"
     if override.accepted and (result.score != override.score or result.remedy in LATE_REMEDIES):
         return "Its own score or its lateness has changed"
-    if override.computed is not None and (result.score or 0) > max(
-        override.computed, override.score
-    ):
+    computed = override.computed
+    if computed is not None and (result.score or 0) > max(computed, override.score):
         return "Its own score has risen"
     return ""

@@ -74,11 +74,8 @@ def penalty(
 
 def time_fits(identity: Identity, late: Late, extension: Extension) -> bool:
     """Not if the sheet's time is late and Canvas's files are not: newer ones may be to come."""
-    if (
-        identity.layout != "canvas"
-        or identity.marked_late
-        or not (extension.submitted and late.due)
-    ):
+    on_time_in_canvas = identity.layout == "canvas" and not identity.marked_late
+    if not (on_time_in_canvas and extension.submitted and late.due):
         return True
     return _charge(0, extension.submitted, late, extension) is None
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
+from types import ModuleType
 
 import msgspec
 from msgspec.structs import replace
@@ -27,24 +28,22 @@ def assignment_digest(assignment: Assignment) -> str:
         key: replace(function, points=0, claims=dict.fromkeys(function.claims, 0.0))
         for key, function in assignment.functions.items()
     }
-    decisive = replace(
-        assignment,
-        title="",
-        template="",
-        seed="",
-        functions=functions,
-        credit=Credit(),
-        late=Late(),
-    )
+    rest = replace(assignment, title="", template="", seed="", credit=Credit(), late=Late())
+    decisive = replace(rest, functions=functions)
     return hashlib.sha256(msgspec.json.encode(decisive, order="sorted")).hexdigest()
+
+
+def code_digest(*packages: ModuleType) -> str:
+    """Of their source, whichever line ends it was checked out with."""
+    sources = {
+        path.relative_to(folder.parent).as_posix(): path.read_text(encoding="utf-8").encode()
+        for folder in (Path(package.__path__[0]) for package in packages)
+        for path in folder.rglob("*.py")
+    }
+    return files_digest(sources)
 
 
 def software(python: str) -> dict[str, str]:
     """The versions that student code runs on, and ours, with a digest of the judging code."""
-    folders = {package.__name__: Path(package.__path__[0]) for package in (checks, reference)}
-    code = {
-        f"{name}/{path.relative_to(folder).as_posix()}": path.read_bytes()
-        for name, folder in folders.items()
-        for path in folder.rglob("*.py")
-    }
-    return {"lassocheck": __version__, "checks": files_digest(code)[:12], **versions(python)}
+    code = code_digest(checks, reference)
+    return {"lassocheck": __version__, "checks": code[:12], **versions(python)}

@@ -14,7 +14,7 @@ from lassocheck import checks, grader, reference
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.report.data import Report
-from lassocheck.grader.results.provenance import files_digest
+from lassocheck.grader.results.provenance import code_digest
 from lassocheck.grader.run.batch import survey
 from lassocheck.grader.run.sandboxed import SandboxedChecker, Setup, our_failure
 from lassocheck.grader.run.workers import QUEUED_PER_WORKER, Files, Key
@@ -35,13 +35,7 @@ POLL_SECONDS = 2
 RESUME = "Finished results are kept: run the same command again to go on."
 
 # Taken on import, because a worker keeps running old code after an upgrade.
-CODE = files_digest(
-    {
-        path.relative_to(folder.parent).as_posix(): path.read_text(encoding="utf-8").encode()
-        for folder in (Path(package.__path__[0]) for package in (checks, grader, reference))
-        for path in folder.rglob("*.py")
-    }
-)
+CODE = code_digest(checks, grader, reference)
 
 Versions = dict[str, str]
 

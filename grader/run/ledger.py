@@ -88,15 +88,10 @@ class Ledger:
         student, files, late = result.student, result.provenance.submission, self.assignment.late
         sheet = self.extensions.get(student, Extension())
         entered = self.store.overrides.times.get(student)
-        if (
-            sheet.submitted
-            and not sheet.submission
-            and (
-                time_fits(result.identity, late, sheet)
-                or entered == HandedIn(sheet.submitted, files)
-            )
-        ):
-            sheet = self.extensions[student] = replace(sheet, submission=files)
+        if sheet.submitted and not sheet.submission:
+            confirmed = entered == HandedIn(sheet.submitted, files)
+            if confirmed or time_fits(result.identity, late, sheet):
+                sheet = self.extensions[student] = replace(sheet, submission=files)
         outcome = partial(penalty, result.identity, files, result.earned, late)
         in_the_sheet = sheet.submitted and sheet.submission == files
         if not entered or (in_the_sheet and entered.submission != files):

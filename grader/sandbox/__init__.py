@@ -5,12 +5,10 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from lassocheck.checks.base.errors import Refusal
-
-if TYPE_CHECKING:
-    from lassocheck.checks.running.launching import Launcher
+from lassocheck.checks.running.launching import Launcher, Unconfined
 
 Isolation = Literal["landlock", "user", "none"]
 
@@ -60,12 +58,10 @@ def for_a_container() -> Isolation:
 @contextlib.contextmanager
 def open_launcher(
     isolation: Isolation, python: str, private: Sequence[Path] = ()
-) -> Iterator["Launcher"]:
+) -> Iterator[Launcher]:
     """A launcher whose children cannot read `private`, wherever those paths lie."""
     require(isolation)
     if isolation == "none":
-        from lassocheck.checks.running.launching import Unconfined
-
         yield Unconfined(python)
         return
     from lassocheck.grader.sandbox.launcher import Confined

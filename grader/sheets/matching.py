@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.grader.intake.names import words
 from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.sheets.spreadsheet import fold
@@ -49,10 +50,7 @@ def match(
     doubtful: dict[int, Person] = {}
     strangers = _sharing_only_a_number(people, identities, "moodle" in binding)
     for person_keys, identity_keys in _EVIDENCE:
-        index = defaultdict(list)
-        for identity in identities:
-            for key in identity_keys(identity):
-                index[key].append(identity)
+        index = grouped((key, each) for each in identities for key in identity_keys(each))
         settled = {person.row for person in found.values()}
         claims = defaultdict(list)
         for person in people:
@@ -82,10 +80,7 @@ def _sharing_only_a_number(
     people: Sequence[Person], identities: Sequence[Identity], strict: bool
 ) -> set[tuple[int, str]]:
     """Moodle puts a group's number where a participant's would be, and only the name shows it."""
-    numbered = defaultdict(list)
-    for identity in identities:
-        if "moodle" in identity.ids:
-            numbered[_plain(identity.ids["moodle"])].append(identity)
+    numbered = grouped((_plain(i.ids["moodle"]), i) for i in identities if "moodle" in i.ids)
     uses = Counter(identity.name for sharing in numbered.values() for identity in sharing)
     pairs = [
         (person, identity)

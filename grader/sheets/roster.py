@@ -1,12 +1,12 @@
 """The people that a sheet lists, and which of them handed in work."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.grouping import grouped
 from lassocheck.grader.intake.submission import Identity
 from lassocheck.grader.sheets.matching import PARTICIPANT_WORDS, Person, match
 from lassocheck.grader.sheets.spreadsheet import Row, Sheet, fold, read_sheet
@@ -81,10 +81,8 @@ def moodle_rows(sheet: Sheet) -> list[Row]:
 
     In any language they start as "Participant 7" does, and two headings end in brackets.
     """
-    by_word = defaultdict(list)
-    for row in sheet.rows:
-        if found := _PARTICIPANT.fullmatch(row.cells[0].strip()):
-            by_word[fold(found[1])].append(row)
+    starts = ((_PARTICIPANT.fullmatch(row.cells[0].strip()), row) for row in sheet.rows)
+    by_word = grouped((fold(found[1]), row) for found, row in starts if found)
     if len(by_word) != 1 or is_canvas_export(sheet):
         return []
     word, rows = by_word.popitem()

@@ -6,7 +6,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Container, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -23,6 +23,8 @@ MAX_CELLS = 20_000_000
 MAX_TITLE_ROWS = 30
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
+
+Likeness = Callable[[list[str]], tuple[int, int]]  # of a row to a header
 
 
 class Row(NamedTuple):
@@ -80,21 +82,17 @@ def read_sheet(path: Path, headings: Container[str]) -> Sheet:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise Refusal(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a sheet.")
-    likeness = _likeness(headings)
-    if data.startswith(b"PK\x03\x04"):
-        return _table(path, _bounded(path, _workbook_rows(path, data)), likeness)
-    text = _decode(path, data)
-    separator = max(",;\t|", key=lambda mark: max(map(likeness, _early_rows(text, mark))))
-    rows = _bounded(path, _text_rows(path, text, separator))
-    return _table(path, rows, likeness, separator, data.startswith(codecs.BOM_UTF8))
 
-
-def _likeness(headings: Container[str]) -> Callable[[list[str]], tuple[int, int]]:
     def likeness(cells: list[str]) -> tuple[int, int]:
         known = sum(fold(cell[:100]) in headings for cell in cells[:MAX_COLUMNS])
         return known, sum(map(bool, cells))
 
-    return likeness
+    if data.startswith(b"PK\x03\x04"):
+        return _table(path, _workbook_rows(path, data), likeness, ",")
+    text = _decode(path, data)
+    separator = max(",;\t|", key=lambda mark: max(map(likeness, _early_rows(text, mark))))
+    sheet = _table(path, _text_rows(path, text, separator), likeness, separator)
+    return replace(sheet, bom=data.startswith(codecs.BOM_UTF8))
 
 
 def _decode(path: Path, data: bytes) -> str:
@@ -154,18 +152,13 @@ def _bounded(path: Path, rows: Iterator[list[str]]) -> Iterator[Row]:
             yield Row(number, row)
 
 
-def _table(
-    path: Path,
-    rows: Iterator[Row],
-    likeness: Callable[[list[str]], tuple[int, int]],
-    separator: str = ",",
-    bom: bool = False,
-) -> Sheet:
+def _table(path: Path, lines: Iterator[list[str]], likeness: Likeness, separator: str) -> Sheet:
+    rows = _bounded(path, lines)
     early = list(islice(rows, MAX_TITLE_ROWS))
     if not early:
         raise Refusal(f"{path} is empty.")
     start, header = max(early, key=lambda row: likeness(row.cells))
-    sheet = Sheet(path, header, [], separator, bom)
+    sheet = Sheet(path, header, [], separator)
     width = len(header)
     for row in (*early, *rows):
         if row.number <= start or row.cells == header:
