@@ -113,7 +113,11 @@ def _with_defaults(
 
 
 def default_claims(kind: Kind, convention: Convention, *, edges: bool) -> dict[str, float]:
-    suited = [id for id, c in CLAIMS.items() if kind in c.kinds and c.allows(convention)]
+    suited = [
+        id
+        for id, c in CLAIMS.items()
+        if kind in c.kinds and c.allows(convention) and not c.optional
+    ]
     weights = {id: 1.0 for id in suited if CLAIMS[id].source or id == kind.core}
     if table := _default_functions().get(kind.name):
         weights = table["claims"] | {"intercept": table["points"] / 10}

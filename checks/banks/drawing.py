@@ -18,9 +18,11 @@ from lassocheck.reference.truth import ground_truth
 WARM_UP = 12
 
 
-def draw_bank(design: Design, seed: str, kinds: Iterable[str] = STANDARD) -> Bank:
+def draw_bank(
+    design: Design, seed: str, kinds: Iterable[str] = STANDARD, *, examples: bool = True
+) -> Bank:
     salt = int.from_bytes(hashlib.sha256(seed.encode()).digest())
-    graded, examples = {}, {}
+    graded, shown = {}, {}
     for number, name in enumerate(kinds):
         drawer = KINDS[name].drawer(design)
         drawn: list[tuple[Blueprint, ...]] = []
@@ -29,9 +31,9 @@ def draw_bank(design: Design, seed: str, kinds: Iterable[str] = STANDARD) -> Ban
             _with_ground_truth(plan.build(drawer, salt, number, index))
             for index, plan in enumerate(drawn[-1])
         ]
-        small = drawer.examples(np.random.default_rng([salt, number]))
-        examples[name] = sorted(small, key=lambda case: case.complexity)
-    return Bank(design, graded, examples)
+        small = drawer.examples(np.random.default_rng([salt, number])) if examples else []
+        shown[name] = sorted(small, key=lambda case: case.complexity)
+    return Bank(design, graded, shown)
 
 
 def _with_ground_truth(case: Case) -> Case:

@@ -69,10 +69,11 @@ class Environment(Section, frozen=True):
 
 
 class Credit(Section, frozen=True):
-    slip: Share = 0.6  # the least that a slip earns
-    wrong: Share = 0.5  # the most that a wrong algorithm earns
-    attempt: Share = 0.1  # and the least
-    inherited: Share = 0.5  # the share of a loss given back when a callee caused it
+    slip: Share = 0.6
+    wrong: Share = 0.5
+    attempt: Share = 0.1
+    inherited: Share = 0.5  # only for results stored by 0.1.0
+    withheld: Share | UnsetType = UNSET  # left out unless given, as stored digests lack it
 
 
 class Late(Section, frozen=True):

@@ -43,3 +43,8 @@ DIVERGED = 1e6
 EXPLAINED = 1e-4
 # Below this condition number, descent converges at every penalty, and not just the screened one.
 WELL_CONDITIONED = 15.0
+# On the slow problem, with coefficients of size 1. Descent gets this close in 210 sweeps (420 if it
+# draws coordinates at random), and to 3e-5 if it stops at a change of 1e-6.
+CONVERGED = 1e-3
+# A traced step is exact within this share, which leaves room for single precision.
+EXACT_STEP = 1e-4

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from lassocheck.checks.base.schema import Convention
-from lassocheck.checks.base.tolerances import STRUCTURE, WELL_CONDITIONED
+from lassocheck.checks.base.tolerances import RETRY_SCALE, STRUCTURE, WELL_CONDITIONED
 from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.reference.objectives import Array
 from lassocheck.reference.penalties import Penalty
@@ -117,7 +117,7 @@ class Case:
     magnitude: float = 1.0  # how far y and the solution were scaled up
     start: Array | None = None  # for an update, the coefficients before it
     j: int = 0
-    form: Literal["plain", "integer", "fortran"] = "plain"
+    form: Literal["plain", "integer", "fortran", "traced"] = "plain"
 
     @cached_property
     def penalty(self) -> Penalty:
@@ -191,6 +191,17 @@ class Case:
             magnitude=self.magnitude * factor,
             start=None if self.start is None else self.start * factor,
         )
+
+    def gentler(self) -> tuple[Self, float]:
+        """The same problem with no large number in it, and what that multiplies β by."""
+        factor = RETRY_SCALE if self.magnitude > 1 else 1.0
+        longest = float(np.sqrt(self.problem.squares.max()))
+        free = self.design.columns == "any" and not self.design.standardise and longest > 1
+        free &= self.form != "integer"
+        shorter = 2.0 ** -np.ceil(np.log2(longest)) if free else 1.0
+        case = self.scaled(factor)
+        X, y, alphas = case.X * shorter, case.y * shorter, case.alphas * shorter**2
+        return replace(case, X=X, y=y, alphas=alphas), factor
 
     def centred(self) -> Self:
         """The same problem with any intercept and standardising already taken out."""

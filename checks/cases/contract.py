@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import asdict
 
 from lassocheck.checks.base.schema import (
     Argument,
@@ -60,6 +61,18 @@ class Contract:
     def separate_intercept(self) -> bool:
         return self.kind in SOLVERS and self.convention.intercept == "separate"
 
+    @property
+    def terms(self) -> dict[str, Any]:
+        """All that decides how it is called, as plain data."""
+        return asdict(self.convention) | {
+            "kind": self.kind.name,
+            "objective": self.objective,
+            "y_shape": self.y_shape,
+            "arguments": self.function.arguments,
+            "keywords": self.function.keywords,
+            "extra_returns": self.function.extra_returns,
+        }
+
     def readings(self) -> list[Self]:
         """Every way in which it may fairly be read."""
         columns = {"vector": [False], "column": [True], "either": [False, True]}[self.y_shape]
@@ -109,7 +122,8 @@ class Contract:
 
     def job(self, case: Case) -> Job:
         calls = tuple(self.call(case, number) for number in range(self.kind.calls(case)))
-        return Job(calls, unpack=self.separate_intercept or self.function.extra_returns)
+        unpack = self.separate_intercept or self.function.extra_returns
+        return Job(calls, unpack, traced=case.X.shape[1] * (case.form == "traced"))
 
     def read(self, case: Case, reply: Reply) -> Trial:
         try:

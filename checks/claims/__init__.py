@@ -1,6 +1,6 @@
 """Every claim that is checked on a solver. A claim knows nothing of pytest, notebooks or points."""
 
-from lassocheck.checks.claims import behaviour, edges, optimality, penalty, uniqueness
+from lassocheck.checks.claims import behaviour, descent, edges, optimality, penalty, uniqueness
 from lassocheck.checks.claims.claim import CLAIMS, Claim, Finding
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "Claim",
     "Finding",
     "behaviour",
+    "descent",
     "edges",
     "optimality",
     "penalty",

@@ -74,6 +74,7 @@ class Claim:
     group: Literal["theorem", "edge", "behaviour"] = "theorem"
     allows: Callable[[Convention], bool] = lambda convention: True
     mistake: Mistake | None = None
+    optional: bool = False  # asked only where it is listed by name
 
     @cached_property
     def title(self) -> str:

@@ -49,7 +49,6 @@ def one_dimensional(trial: Fit) -> Findings:
         "boundary",
         "Fails exactly at a = 0 or |a| = t",
         "Do your branches cover equality, and is anything divided by a?",
-        covers=("no-penalty",),
     ),
 )
 def boundary(trial: Fit) -> Findings:
@@ -156,7 +155,10 @@ def exact_zeros(trial: Fit) -> Findings:
     applies=lambda case: case.family == "no-penalty",
     variants=lambda case: [case, case.at([-1]).at_unit_scale()] if case.kind in SOLVERS else [case],
     mistake=Mistake(
-        "no-penalty", "Fails when the penalty is 0", "What in your code needs alpha to be positive?"
+        "no-penalty",
+        "Fails when the penalty is 0",
+        "What in your code needs the penalty to be positive?",
+        covers=("boundary",),
     ),
 )
 def no_penalty(trial: Fit, small: Fit | None = None) -> Findings:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from lassocheck.checks.cases.trial import fits_among
 from lassocheck.checks.claims import Claim
 from lassocheck.checks.claims.behaviour import KEEPS_STATE, inputs_unchanged, output_shape
+from lassocheck.checks.claims.claim import Mistake
 from lassocheck.checks.claims.edges import accuracy
 from lassocheck.checks.diagnosis import (
     descent,
@@ -26,13 +27,12 @@ __all__ = ["Cause", "diagnose", "source"]
 def diagnose(run: Run, definition: Definition) -> list[Cause]:
     if cause := faults.disqualified(run, definition):
         return [cause]
-    main = None if run.right else _main_cause(run, definition)
-    causes: dict[str, Cause] = {}
-    for cause in filter(None, [main, *_small_lines(run)]):
-        causes.setdefault(cause.id, cause)
-    if run.right and KEEPS_STATE.id in causes:  # it can break any of the other small lines
-        return [causes[KEEPS_STATE.id]]
-    return list(causes.values())
+    if run.right:
+        causes = list(_small_lines(run))
+        keeps_state = [cause for cause in causes if cause.id == KEEPS_STATE.id]
+        return keeps_state[:1] or causes  # state can break any of the other small lines
+    main = _main_cause(run, definition) or Cause("unrecognised", "Gives wrong answers", "", "")
+    return [main, *(cause for cause in _small_lines(run) if cause.id != main.id)]
 
 
 def _main_cause(run: Run, definition: Definition) -> Cause | None:
@@ -41,17 +41,14 @@ def _main_cause(run: Run, definition: Definition) -> Cause | None:
     return (
         formulas.explain(run)
         or symptoms.rounding(trials)
-        or _own(symptoms.row_order(run) or descent.stops_early(trials))
+        or symptoms.row_order(run)
+        or descent.stops_early(trials)
         or source.notebook_global(run, definition)
         or faults.state(run, run.plan.core)
         or faults.crash(run)
-        or _own(preprocessing.explain(run))
+        or preprocessing.explain(run)
         or patterns.explain(run)
     )
-
-
-def _own(cause: Cause | None) -> Cause | None:
-    return cause and replace(cause, steps_are_right=True)
 
 
 def _small_lines(run: Run) -> Iterator[Cause]:
@@ -60,18 +57,17 @@ def _small_lines(run: Run) -> Iterator[Cause]:
     for claim, outcome in failed.items():
         # Until the answers are right, only what is wrong whatever they are can be told apart.
         distinct = run.right or claim in (output_shape, inputs_unchanged)
-        if distinct and claim.mistake and claim.mistake.id not in covered:
-            failure = outcome.failures[0]
-            fault = failure.trial.reply.fault
-            named = Cause.of(claim.mistake, f"For example, {failure.message}.")
-            cause = _exactly(run, claim) or named
+        mistake = claim.mistake or Mistake("unrecognised", f'Fails "{claim.title}"', "")
+        if distinct and mistake.id not in covered:
+            fault = outcome.failures[0].trial.reply.fault
+            cause = _exactly(run, claim) or Cause.of(mistake, "")
             traceback = fault.traceback if fault else ""
             yield replace(cause, claim=claim, earns="as-judged", traceback=traceback)
 
 
 def _exactly(run: Run, claim: Claim) -> Cause | None:
     """What lies behind a small line, where it is not what the line's name suggests."""
-    if claim.group == "behaviour":
+    if claim.group == "behaviour" or claim.optional:
         return None
     if claim is accuracy:
         trials = fits_among(failure.trial for failure in run.outcomes[claim].failures)

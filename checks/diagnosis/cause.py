@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from lassocheck.checks.claims import Claim
 from lassocheck.checks.claims.claim import Mistake
+from lassocheck.checks.diagnosis.code import Spot
 
 # slip: exactly solves a neighbouring problem. attempt: a recognisable wrong method.
 # absent: there is no code of the student's own to pass verdicts on.
@@ -15,12 +16,14 @@ Earns = Literal["slip", "attempt", "as-judged", "nothing", "absent"]
 class Cause:
     id: str
     title: str
-    message: str
+    message: str  # if empty, the example says it
     hint: str  # a question that points the way without giving the code
     earns: Earns = "as-judged"
     traceback: str = ""
     claim: Claim | None = None  # the small line that it explains, if it is not the core claim
-    steps_are_right: bool = False  # so it is this function's own, whatever that calls
+    also: tuple[Claim, ...] = ()  # other small lines that the same edit mends
+    spot: Spot | None = None
+    mend: str = ""  # the edit that proves the spot
 
     @classmethod
     def of(cls, mistake: Mistake, message: str, earns: Earns = "as-judged") -> Self:

@@ -46,7 +46,7 @@ def disqualified(run: Run, definition: Definition) -> Cause | None:
     fits = [fit for fit in fits_among(run.trials.values()) if not fit.trouble]
     values = [value for fit in fits for value in (fit.betas / fit.case.spread).flat]
     if len(trials) > 1 and not any(t.trouble for t in trials) and len(set(values)) == 1:
-        message = f"Every value that it returns is {values[0] + 0:g}, whatever the data."
+        message = f"On every case, all that it returns is {'one number' if values[0] else 0}."
         hint = "Does the result of each update reach what you return?"
         return Cause("constant", "Always returns the same value", message, hint, "nothing")
     return None
@@ -73,7 +73,7 @@ def crash(run: Run) -> Cause | None:
         and len(widths) == 1
         and troubled == [t.case.X.shape[1] not in widths for t in trials]
     ):
-        when = f"Unless X has {widths.pop()} columns"
+        when = f"On every case but those with {widths.pop()} columns"
     if fault is None:
         return Cause.of(WRONG_SHAPE, f"{when}, {trial.trouble}.")
     id, title, hint = FAULTS.get(fault.kind, FAULTS["raised"])

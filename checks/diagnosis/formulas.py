@@ -47,7 +47,7 @@ def scaling(e: Evidence, contract: Contract) -> Cause | None:
         f"√{name}": np.where(given > 0, given, 1) ** -0.5,
     }
     if e.explained_by(e.step(alpha=0 * e.alpha)):
-        message = f"The answers are right for {name} = 0, whatever {name} is."
+        message = f"The answers are those for {name} = 0, or next to them, whatever {name} is."
         return Cause(
             "ignores-penalty", "Ignores the penalty", message, "Where is it used?", "attempt"
         )

@@ -1,6 +1,5 @@
 """Causes seen only in which cases go wrong. Each message claims no more than that pattern."""
 
-from collections.abc import Callable
 from itertools import starmap
 from typing import NamedTuple
 
@@ -8,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lassocheck.checks.base.kit import HAS_SOLVERS
-from lassocheck.checks.base.tolerances import EXPLAINED, MARGIN
+from lassocheck.checks.base.tolerances import EXPLAINED
 from lassocheck.checks.cases.kind import Kind
-from lassocheck.checks.cases.kind_groups import LASSO_SOLVERS, ON_DATA, PATHS, SOLVERS, UPDATES
+from lassocheck.checks.cases.kind_groups import LASSO_SOLVERS, ON_DATA, PATHS, UPDATES
 from lassocheck.checks.cases.trial import Fit
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.diagnosis.descent import Textbook
@@ -22,9 +21,6 @@ class Split(NamedTuple):
     kind: Kind
     right: list[Fit]
     wrong: list[Fit]
-
-    def right_whenever(self, holds: Callable[[Fit], bool]) -> bool:
-        return any(map(holds, self.right)) and not any(map(holds, self.wrong))
 
     @property
     def diverged(self) -> bool:
@@ -96,38 +92,6 @@ def wrong_zeros(split: Split) -> Cause | None:
     return Cause("wrong-zeros", "Leaves out some columns", message, hint, "attempt")
 
 
-def unit_columns_only(split: Split) -> Cause | None:
-    def decisive(trial: Fit) -> bool:
-        problem = trial.problem
-        return problem.unit_columns and not (problem.orthogonal and split.kind in SOLVERS)
-
-    if not split.right_whenever(decisive) or not all(t.problem.unit_columns for t in split.right):
-        return None
-    return Cause(
-        "column-length",
-        "Assumes the columns have a fixed length",
-        "It is right when every column has length 1, and wrong otherwise.",
-        "Where should a column's length enter the update?",
-        "slip",
-    )
-
-
-def simultaneous_updates(split: Split) -> Cause | None:
-    """Those are unstable only if the columns' correlations have an eigenvalue of 2 or more."""
-    if not any(trial.diverged and trial.case.family == "equicorrelated" for trial in split.wrong):
-        return None
-    if not split.right_whenever(lambda trial: trial.problem.spectrum[-1] < 1.8):
-        return None
-    return Cause(
-        "diverges",
-        "Diverges when columns are correlated",
-        "It is right on weakly correlated columns and blows up on strongly correlated ones, as "
-        "it would if a whole sweep were computed from the coefficients before that sweep.",
-        "Does each update see the ones just before it?",
-        "attempt",
-    )
-
-
 def divergence(split: Split) -> Cause | None:
     if not split.diverged:
         return None
@@ -138,68 +102,4 @@ def divergence(split: Split) -> Cause | None:
     return Cause("diverges", "Blows up", message, hint)
 
 
-def warm_start(split: Split) -> Cause | None:
-    if split.kind not in PATHS or any(_unsettled(trial)[0].any() for trial in split.wrong):
-        return None
-    return Cause(
-        "warm-start",
-        "The path goes wrong after its first penalty",
-        "The first penalty's solution is always right, and later ones are not.",
-        "What is carried from one penalty to the next, and does it all still agree?",
-        "attempt",
-    )
-
-
-def never_zero(split: Split) -> Cause | None:
-    trials = [*split.right, *split.wrong]
-    if split.kind not in LASSO_SOLVERS or not all(trial.betas.all() for trial in trials):
-        return None
-    if any(trial.errors.max() > 10 * MARGIN for trial in trials if trial.problem.full_rank):
-        return None
-    return Cause(
-        "never-zero",
-        "Never gives an exact zero",
-        "The answers are near the solution, but no coefficient is ever exactly 0.",
-        "A gradient step does not land on 0. Which step does?",
-        "attempt",
-    )
-
-
-def nearly_there(split: Split) -> Cause | None:
-    if split.kind not in LASSO_SOLVERS or not split.right_whenever(lambda t: t.problem.orthogonal):
-        return None
-    if split.diverged or any(t.distance(t.best_steps).max() > 2 * MARGIN for t in split.wrong):
-        return None
-    return Cause(
-        "stops-early",
-        "Stops before it has converged",
-        "Where it is wrong it is close, and one more sweep would still move a coefficient.",
-        "How loose is your stopping rule, or how low your cap on iterations?",
-        "attempt",
-    )
-
-
-def interaction(split: Split) -> Cause | None:
-    if split.kind not in SOLVERS or not split.right_whenever(lambda t: t.problem.orthogonal):
-        return None
-    return Cause(
-        "interaction",
-        "Wrong when columns are correlated",
-        "It is right when the columns are orthogonal, and does not reach the minimum on some "
-        "problems where they are not.",
-        "Does each step use the latest value of every coefficient, and does the solver go on "
-        "until none of them would move?",
-    )
-
-
-PATTERNS = (
-    all_zero_too_soon,
-    wrong_zeros,
-    unit_columns_only,
-    simultaneous_updates,
-    divergence,
-    warm_start,
-    never_zero,
-    nearly_there,
-    interaction,
-)
+PATTERNS = (all_zero_too_soon, wrong_zeros, divergence)

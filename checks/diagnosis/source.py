@@ -6,12 +6,6 @@ from lassocheck.checks.loading.program import Definition
 from lassocheck.checks.running.protocol import Fault
 
 
-def unwritten(name: str, definition: Definition) -> Cause | None:
-    if definition.stub and definition.syntax_error:
-        return syntax_error(definition)
-    return placeholder(name) if definition.stub else None
-
-
 def placeholder(name: str) -> Cause:
     message = f"`{name}` is still the placeholder."
     return Cause("not-written", "Not written yet", message, "What should it do?", "absent")

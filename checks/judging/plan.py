@@ -25,6 +25,7 @@ class Plan:
     cases: list[Case]
     examples: list[Case]
     scale: float = 1.0
+    original: "Plan | None" = None  # if this is its retry
 
     @property
     def core(self) -> Claim:
@@ -45,7 +46,7 @@ class Plan:
         cases, examples = (
             [case.scaled(RETRY_SCALE) for case in cases] for cases in (self.cases, self.examples)
         )
-        return Plan(self.contract, cases, examples, RETRY_SCALE)
+        return Plan(self.contract, cases, examples, RETRY_SCALE, self)
 
     @cached_property
     def _jobs(self) -> dict[Case, Job]:

@@ -1,6 +1,6 @@
 """Run one plan on one function. Each case is called once and feeds every claim that applies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from lassocheck.checks.cases.case import Case
@@ -8,39 +8,18 @@ from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.checks.cases.trial import Fit, Trial, fits_among
 from lassocheck.checks.claims import Claim, Finding
 from lassocheck.checks.judging.plan import Item, Plan, flatten
-from lassocheck.checks.running.protocol import Fault, Runner
+from lassocheck.checks.judging.timed import TimedRunner
+from lassocheck.checks.running.patching import Patch
+from lassocheck.checks.running.protocol import Fault
 
 # A solver that never converges burns all its sweeps on every case. So look after a few: stop
-# if it diverged, and if it failed most of them, call it only for the claims that are still open.
+# if it diverged, and if it failed half of them, call it only for open claims with FEW cases.
 FIRST_LOOK = 8
-HOPELESS = 6
+HOPELESS = 4
+FEW = 5
 # The first attempt at a solver gets this share of the time, as a timeout there is only retried.
 FIRST_ATTEMPT = 1 / 3
-# Once timeouts have cost a submission this many times the limit, it gets a tenth of the limit.
-PATIENCE = 6
 FATAL = ("timeout", "died", "limit")
-
-
-@dataclass
-class TimedRunner:
-    """Calls one submission's functions, and bounds what their endless loops can cost."""
-
-    runner: Runner
-    limit: float
-    wasted: float = 0.0
-
-    def answer(self, plan: Plan, cases: list[Case], share: float = 1.0) -> list[Trial]:
-        """The list ends early after a fatal fault."""
-        if not cases:
-            return []
-        name = plan.contract.function.name
-        seconds = self.limit * (share if self.wasted < PATIENCE * self.limit else 0.1)
-        replies = self.runner.run(name, [plan.job(case) for case in cases], seconds)
-        if replies[-1].timed_out:
-            self.wasted += seconds
-        return [
-            plan.contract.read(case, reply) for case, reply in zip(cases, replies, strict=False)
-        ]
 
 
 @dataclass
@@ -65,7 +44,7 @@ class Run:
         self.plan, self.timed, self.last_chance = plan, timed, last_chance
         self.trials: dict[Case, Trial] = {}
         self.fatal: Fault | None = None
-        self.cut_short = False  # it timed out on the core claim
+        self.cut_short = False  # it timed out on the core claim, and is not known to be wrong
         self.seconds_since_judged = 0.0
         self.outcomes: dict[Claim, Outcome] = {}
         self._retried: dict[Claim, Outcome] = {}
@@ -91,28 +70,43 @@ class Run:
     def fits(self) -> list[Fit]:
         return fits_among(self.core_trials)
 
+    @property
+    def missed(self) -> set[Claim]:
+        passed = {claim for claim, outcome in self.outcomes.items() if outcome.passed}
+        return self.plan.checks.keys() - passed
+
+    def failures(self, claim: Claim) -> list[Finding]:
+        return self.outcomes[claim].failures if claim in self.outcomes else []
+
+    def patched(self, patch: Patch) -> "Run":
+        """A run of the same plan on changed code, with nothing called yet."""
+        return Run(self.plan, replace(self.timed, patch=patch), last_chance=True)
+
     def complete(self, *, suspect: bool) -> None:
-        """`suspect` says that the function calls one already found to be wrong."""
+        """`suspect` says that the function calls one already found to be wrong. Then all that
+        matters is whether it works nonetheless."""
         checks, core = self.plan.checks, self.plan.core
-        first = checks[core][:FIRST_LOOK]
-        self.ask(flatten(first))
-        failures = len(self.judge(core, first).failures)
         solver = self.plan.contract.kind in SOLVERS
-        diverged = solver and any(trial.diverged for trial in self.trials.values())
-        settled = solver and failures >= (1 if suspect else HOPELESS)
-        if not (self.fatal or diverged or settled):
-            self.ask(flatten(checks[core]))
+        suspect &= solver
+        settled = diverged = False
+        for count in (1, 2, 4, FIRST_LOOK, None) if suspect else (FIRST_LOOK, None):
+            if not (self.fatal or diverged or settled):
+                self.ask(flatten(checks[core][:count]))
+                failures = len(self.judge(core, checks[core][:FIRST_LOOK]).failures)
+                diverged = solver and any(trial.diverged for trial in self.trials.values())
+                settled = solver and failures >= (1 if suspect else HOPELESS)
         right = self.judge(core, checks[core]).passed
         claims = [claim for claim in checks if claim.group != "edge" or right]
-        self.cut_short = self.timed_out
-        if not (self.fatal or diverged):
+        wrong = (f for f in self.judge(core, checks[core]).failures if not f.trial.reply.timed_out)
+        self.cut_short = self.timed_out and not (suspect or any(wrong))
+        if not (self.fatal or diverged or (suspect and not right)):
             self._ask_claims([claim for claim in claims if not settled or self._is_open(claim)])
         self.outcomes = {claim: self.judge(claim, checks[claim]) for claim in claims}
         self.outcomes |= self._retried
 
     def _is_open(self, claim: Claim) -> bool:
         outcome = self.judge(claim, self.plan.checks[claim])
-        return not (outcome.failures or outcome.complete)
+        return not (outcome.failures or outcome.complete) and len(self.plan.checks[claim]) <= FEW
 
     def _ask_claims(self, claims: list[Claim]) -> None:
         """A hang on an edge case settles the claims that needed it, and the rest go on."""

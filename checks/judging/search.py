@@ -17,7 +17,8 @@ from lassocheck.checks.cases.drawing.exploring import Found, Stop, explore
 from lassocheck.checks.cases.drawing.strategies import Draft, drafts, readable_drafts
 from lassocheck.checks.cases.kind_groups import ON_DATA
 from lassocheck.checks.claims.claim import Claim, itself
-from lassocheck.checks.judging.run import Outcome, Run, TimedRunner
+from lassocheck.checks.judging.run import Outcome, Run
+from lassocheck.checks.judging.timed import TimedRunner
 
 
 class Stage(NamedTuple):

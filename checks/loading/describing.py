@@ -3,7 +3,7 @@
 import difflib
 import sys
 
-from lassocheck.checks.loading.program import Definition
+from lassocheck.checks.loading.program import Definition, Statement
 from lassocheck.checks.loading.projects import MAIN, Project
 from lassocheck.checks.loading.slicing import Slice
 from lassocheck.checks.loading.steps import ADAPTER, Step
@@ -27,6 +27,8 @@ def describe(name: str, reach: Slice) -> Definition:
         unset=tuple(n for (_, n), h in reach.histories.items() if h.left_to_experiments),
         near_miss="" if name in found else near_miss(name, reach.project),
         syntax_error=syntax_error(faults[0]) if faults else "",
+        broken=_as_written(faults[0]) if faults else None,
+        broken_line=faults[0].passage.fault.line if faults and faults[0].passage.fault else 0,
         newer_python=bool(faults) and _may_be_newer(faults[0], reach.project),
     )
 
@@ -48,6 +50,10 @@ def _is_stub(name: str, reach: Slice) -> bool:
 def syntax_error(step: Step) -> str:
     assert step.passage.fault
     return f"{step.where}: {step.passage.fault.message}"
+
+
+def _as_written(step: Step) -> Statement:
+    return Statement(step.passage.source, step.place, step.passage.offset + 1, tuple(step.binds))
 
 
 def _may_be_newer(step: Step, project: Project) -> bool:

@@ -32,6 +32,8 @@ class Definition(Struct, frozen=True):
     unset: tuple[str, ...] = ()  # names that it reads and only experiments set
     near_miss: str = ""  # a similar name, when this one is not defined
     syntax_error: str = ""  # in it or a helper, with its place, when no sound version exists
+    broken: Statement | None = None  # the text that holds that error
+    broken_line: int = 0
     newer_python: bool = False  # that error may be valid syntax in a later Python
 
 

@@ -46,7 +46,7 @@ class Checker:
         assignment = self.marker.assignment
         resources = Resources(assignment.limits.total_seconds)
         with self.runner(program, resources) as runner:
-            marked = self.marker.mark(runner, program.definitions)
+            marked = self.marker.mark(runner, program)
             report = self._write_up(marked, runner, program, explain)
         if report.earned < assignment.max_score:
             report = self._reconsider(program, marked, report, resources, explain)
@@ -57,7 +57,7 @@ class Checker:
     def _write_up(
         self, marked: list[Marked], runner: PatientRunner, program: Program, explain: bool
     ) -> Report:
-        report = self.marker.write_up(marked, runner, program.definitions, explain=explain)
+        report = self.marker.write_up(marked, runner, program, explain=explain)
         return replace(report, notes=(*program.notes, *report.notes))
 
     def _reconsider(
@@ -79,7 +79,7 @@ class Checker:
                 with self.runner(other.program, resources) as runner:
                     if fails_alike(marked, runner, other.program.definitions):
                         continue
-                    remarked = self.marker.mark(runner, other.program.definitions)
+                    remarked = self.marker.mark(runner, other.program)
                     rival = self._write_up(remarked, runner, other.program, explain=False)
                     if other.counts and rival.earned > report.earned:
                         rival = self._write_up(remarked, runner, other.program, explain)

@@ -1,21 +1,56 @@
 """Find a small case that shows a failure, and write it as code. This never changes a score."""
 
+from dataclasses import replace
+from itertools import takewhile
+
 import numpy as np
 
 from lassocheck.checks.base.schema import Argument
+from lassocheck.checks.base.tolerances import MARGIN
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.contract import Contract, variable
 from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.checks.cases.trial import Trial
 from lassocheck.checks.claims import Claim, Finding
+from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.judging.plan import flatten
 from lassocheck.checks.judging.run import Run
+from lassocheck.checks.loading.program import Definition
+from lassocheck.checks.marking.standing import Marked
 from lassocheck.checks.report.data import Example
+from lassocheck.checks.running.protocol import Reply
 from lassocheck.reference.objectives import Array
 
 MOST_WRITTEN = 3000  # entries of X. A live search may fail only on more, and its seed repeats it
 SEARCH_SECONDS = 1.0  # of the student's code, for all of one function's examples
 AT_A_TIME = 4
+SUFFIX = "_example"  # the student has an X and a y already
+
+Shown = tuple[Finding, Example | None]
+Calls = list[tuple[Trial, int]]  # each a trial, and the number of one of its calls
+
+
+def examples_for(marked: Marked, causes: list[Cause], definition: Definition) -> dict[Claim, Shown]:
+    """One for each mistake. They are of the code as handed in, which the student can run."""
+    run = marked.run
+    claims = [cause.claim or marked.plan.core for cause in causes if cause.earns != "absent"]
+    if not (run and claims):
+        return {}
+    own = marked.own or run
+    failures = {claim: smallest_failure(own, claim) for claim in claims if own.failures(claim)}
+    if own is not run:  # the same cases, as they show this function's mistake and not its helper's
+        run.timed.runner.restart()  # so that nothing of our helpers is left to be shown
+        items = {
+            claim: [t.case for t in item]
+            for claim, found in failures.items()
+            for item in own.judge(
+                claim, [*own.plan.illustrations[claim], *own.plan.checks[claim]]
+            ).items
+            if found.trial in item
+        }
+        run.ask([] if run.fatal else flatten(items.values()))
+        failures = {c: f for c, item in items.items() for f in run.judge(c, [item]).failures}
+    return {claim: (found, _example(run, found, definition)) for claim, found in failures.items()}
 
 
 def smallest_failure(run: Run, claim: Claim) -> Finding:
@@ -50,30 +85,70 @@ def _alike(one: Finding, other: Finding) -> bool:
     return symptom(one) == symptom(other)
 
 
-def example(contract: Contract, finding: Finding) -> Example | None:
-    if finding.trial.case.X.size > MOST_WRITTEN:
+def _example(run: Run, finding: Finding, definition: Definition) -> Example | None:
+    """Only if its calls, made alone in a new process, show the failure."""
+    contract, case = run.plan.contract, finding.trial.case
+    if case.X.size > MOST_WRITTEN or case.form == "traced":
         return None
-    lines, assigned = ["import numpy as np", *["answers = []"] * finding.kept], set[str]()
+    calls = list(dict.fromkeys((t, row % contract.kind.calls(t.case)) for t, row in finding.shown))
+    if finding.trial.reply.ends_run:  # not worth waiting for again
+        return _written(contract, finding, calls, finding.trial.reply, definition)
+    before = takewhile(lambda trial: trial.case is not case, run.trials.values())
+    alike = [(trial, 0) for trial in before if trial.case.X.shape[1] == case.X.shape[1]]
+    others = alike[:1] + alike[-1:]  # which may leave state behind
+    longer = ([*calls[:at], other, *calls[at:]] for other in others for at in {0, len(calls) - 1})
+    for sequence in (calls, *longer):
+        job = replace(
+            run.plan.job(case), calls=tuple(contract.call(t.case, n) for t, n in sequence)
+        )
+        run.timed.runner.restart()
+        [reply] = run.timed.runner.run(contract.function.name, [job], run.timed.limit)
+        if _shows_it(contract, reply, *calls[-1]):
+            return _written(contract, finding, sequence, reply, definition)
+    return None
+
+
+def _shows_it(contract: Contract, reply: Reply, trial: Trial, number: int) -> bool:
+    """Whether the last call's answer is what it was, or else plainly wrong."""
+    if reply.fault:
+        return True
+    now = reply.values[-1][0]
+    [right, *_] = contract.kind.expected(contract, trial.case, number)
+    if now is None or now.shape != right.shape:
+        return True
+    known = trial.case.family != "unsolved" and trial.case.has_one_solution
+    if known and not np.allclose(now, right, MARGIN, MARGIN):
+        return True
+    then = None if trial.reply.fault else trial.reply.values[number][0]
+    return then is not None and then.shape == now.shape and np.allclose(now, then, 1e-6, 0, True)
+
+
+def _written(
+    contract: Contract, finding: Finding, calls: Calls, reply: Reply, definition: Definition
+) -> Example:
+    random = any("random" in name for name in definition.imports)
+    lines = ["import numpy as np", *["import random"] * random, *["answers = []"] * finding.kept]
     if contract.assignment.adapter:  # the call is to what that defines
         lines.append(contract.assignment.adapter.strip())
-    got, expected = [], []
-    calls = {(trial, row % contract.kind.calls(trial.case)): None for trial, row in finding.shown}
-    for trial, row in calls:
-        assignments, call = _call(contract, trial.case, row)
-        if not assigned.issuperset(assignments):
-            lines += assignments
-            assigned = set(assignments)
+    assigned: list[str] = []
+    for trial, number in calls:
+        assignments, call = _call(contract, trial.case, number)
+        if assignments != assigned or trial.changed:
+            lines += (assigned := assignments)
+        lines += ["random.seed(0); np.random.seed(0)"] * random
         lines.append(f"answers.append({call})" if finding.kept else f"print({call})")
-        got.append(_returned(trial, row))
-        if trial.case.family != "unsolved":
-            expected.append(_expected(contract, trial.case, row))
-    lines += [f"print({name})  # should be as it was" for name in finding.inspect]
+    lines += [f"print({name}{SUFFIX})  # should be as it was" for name in finding.inspect]
+    got = [", ".join("…" if a is None else _numbers(a) for a in items) for items in reply.values]
     if finding.kept:
         lines.append("print(*answers, sep='\\n')")
-        got = [got[-1]] * len(got)
-    if finding.trial.reply.fault:  # the reply does not say which call it was
-        got = got[-1:]
-    return Example("\n".join(lines), "\n".join(got), "\n".join(expected))
+        got = got[-1:] * len(got)
+    solved = all(trial.case.family != "unsolved" for trial, _ in calls)
+    expected = [_expected(contract, trial.case, number) for trial, number in calls if solved]
+    return Example(
+        "\n".join(lines),
+        "\n".join(got) or contract.read(finding.trial.case, reply).trouble,
+        "\n".join(expected),
+    )
 
 
 def _call(contract: Contract, case: Case, number: int) -> tuple[list[str], str]:
@@ -83,18 +158,12 @@ def _call(contract: Contract, case: Case, number: int) -> tuple[list[str], str]:
         if not isinstance(value, np.ndarray):
             return repr(value)
         order = ', order="F"' if case.form == "fortran" and value.ndim > 1 else ""
-        assignments.append(f"{variable(word)} = np.array({(value + 0).tolist()}{order})")
-        return variable(word)
+        assignments.append(f"{variable(word)}{SUFFIX} = np.array({(value + 0).tolist()}{order})")
+        return variable(word) + SUFFIX
 
     arguments = list(map(spell, function.arguments, call.args))
     arguments += [f"{key}={spell(w, call.kwargs[key])}" for key, w in function.keywords.items()]
     return assignments, f"{function.name}({', '.join(arguments)})"
-
-
-def _returned(trial: Trial, row: int) -> str:
-    if trial.reply.fault or row >= len(trial.reply.values):
-        return trial.trouble
-    return ", ".join("…" if item is None else _numbers(item) for item in trial.reply.values[row])
 
 
 def _expected(contract: Contract, case: Case, row: int) -> str:

@@ -8,16 +8,25 @@ from lassocheck.checks.banks.bank import Bank
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.cases.contract import Contract
-from lassocheck.checks.diagnosis import Cause, source
+from lassocheck.checks.claims import Claim
+from lassocheck.checks.diagnosis import source
 from lassocheck.checks.judging.plan import Plan
-from lassocheck.checks.judging.run import Run, TimedRunner
-from lassocheck.checks.loading.program import Definition, Note
+from lassocheck.checks.judging.run import Run
+from lassocheck.checks.judging.timed import TimedRunner
+from lassocheck.checks.loading.program import Definition, Note, Program
+from lassocheck.checks.marking.cards import as_diagnosis, with_lines
+from lassocheck.checks.marking.examples import Shown, examples_for
 from lassocheck.checks.marking.review import LoadFaults, doubts
 from lassocheck.checks.marking.scoring import score
 from lassocheck.checks.marking.standing import Marked, mark
 from lassocheck.checks.marking.verdicts import path_plot, unscored_part
-from lassocheck.checks.report.data import Diagnosis, Report
+from lassocheck.checks.report.data import Report
 from lassocheck.checks.running.protocol import OutOfTime, Runner
+
+_ESTIMATED = (
+    "The grader's score may be lower. It checks each function with right versions of those that it "
+    "calls, which this kit does not have. Mend what is shown, then check again."
+)
 
 
 class Marker:
@@ -28,52 +37,52 @@ class Marker:
         self.assignment, self.search = assignment, search
         self.plans = {each.function.name: _plans(each, bank) for each in contracts(assignment)}
 
-    def mark(self, runner: Runner, definitions: Mapping[str, Definition]) -> list[Marked]:
+    def mark(self, runner: Runner, program: Program) -> list[Marked]:
         """Each function, in the assignment's order. Callees are marked before their callers."""
         timed = TimedRunner(runner, self.assignment.limits.case_seconds)
         marked: dict[str, Marked] = {}
-        for name in sorted(self.plans, key=lambda name: len(definitions[name].calls)):
-            callees = [done for done in marked.values() if done.name in definitions[name].calls]
+        for name in sorted(self.plans, key=lambda name: len(program.definitions[name].calls)):
+            plans = self.plans[name]
             try:
-                plans = self.plans[name]
-                marked[name] = mark(plans, timed, definitions[name], callees, self.search)
+                marked[name] = mark(plans, timed, program, list(marked.values()), self.search)
             except OutOfTime as reason:
-                marked[name] = Marked(self.plans[name][0], "void", [source.out_of_time(reason)])
+                marked[name] = Marked(plans[0], "void", [source.out_of_time(reason)])
         return [marked[name] for name in self.plans]
 
-    def report(
-        self, runner: Runner, definitions: Mapping[str, Definition], *, explain: bool = True
-    ) -> Report:
-        return self.write_up(self.mark(runner, definitions), runner, definitions, explain=explain)
+    def report(self, runner: Runner, program: Program, *, explain: bool = True) -> Report:
+        return self.write_up(self.mark(runner, program), runner, program, explain=explain)
 
     def write_up(
-        self,
-        marked: list[Marked],
-        runner: Runner,
-        definitions: Mapping[str, Definition],
-        *,
-        explain: bool,
+        self, marked: list[Marked], runner: Runner, program: Program, *, explain: bool
     ) -> Report:
-        """With `explain`, failures get small examples, which costs further calls."""
+        """With `explain`, mistakes get examples and small ones get lines, by further calls."""
+        definitions = program.definitions
         load_faults: LoadFaults = ()
         with suppress(OutOfTime):
             load_faults = runner.load_faults
         review = tuple(dict.fromkeys(doubts(marked, load_faults, definitions, self.assignment)))
-        try:
-            unscored = [unscored_part(one, explain=explain) for one in marked]
-        except OutOfTime:  # the marks stand without examples
-            unscored = [unscored_part(one, explain=False) for one in marked]
-        parts = score(unscored, self.assignment)
-        cost = dict.fromkeys(self.plans, 0.0)
-        for one, part in zip(marked, parts, strict=True):
-            cost[_root(one).name] += part.max_score - part.score
-        worst_first = sorted(marked, key=lambda one: -cost[one.name])
+        causes = {one: one.causes for one in marked}
+        examples: dict[Marked, dict[Claim, Shown]] = {one: {} for one in marked}
+        with suppress(OutOfTime):  # the marks stand without these
+            for one in marked if explain else ():
+                causes[one] = with_lines(one)
+            for one in marked if explain else ():
+                examples[one] = examples_for(one, causes[one], definitions[one.name])
+        parts = score([unscored_part(one, examples[one]) for one in marked], self.assignment)
+        diagnoses = [
+            as_diagnosis(cause, one, part)
+            for one, part in zip(marked, parts, strict=True)
+            for cause in causes[one]
+        ]
+        costs = Report(parts=parts, diagnoses=tuple(diagnoses)).costs()
+        plots = (path_plot(one) for one in marked if not one.works)
         return Report(
             parts=parts,
-            diagnoses=tuple(_diagnoses(worst_first)),
+            diagnoses=tuple(sorted(diagnoses, key=lambda diagnosis: -costs[diagnosis])),
             notes=tuple(_load_notes(load_faults, marked, definitions)),
             review=review,
-            plot=next(filter(None, (path_plot(one) for one in worst_first if one.missed)), None),
+            plot=next(filter(None, plots), None),
+            caveat=_ESTIMATED * any(one.estimated for one in marked),
         )
 
 
@@ -85,31 +94,6 @@ def _plans(contract: Contract, bank: Bank) -> list[Plan]:
             f"No stored case can test {claim.id} of {contract.function.name}. Remove that claim."
         )
     return plans
-
-
-def _root(marked: Marked) -> Marked:
-    return _root(marked.callee) if marked.callee else marked
-
-
-def _diagnoses(marked: list[Marked]) -> Iterator[Diagnosis]:
-    """Each root cause once: in the function where it starts, and not in those that call it."""
-    makers: dict[tuple[str, str], list[tuple[str, Cause]]] = {}
-    for one in marked:
-        for cause in one.causes:
-            if not _is_inherited(one, cause):
-                makers.setdefault((cause.id, cause.message), []).append((one.name, cause))
-    for (name, cause), *others in makers.values():
-        also = f" The same goes for {', '.join(name for name, _ in others)}." * bool(others)
-        claim = cause.claim.id if cause.claim else ""
-        yield Diagnosis(
-            cause.id, name, cause.title, cause.message + also, cause.hint, cause.traceback, claim
-        )
-
-
-def _is_inherited(marked: Marked, cause: Cause) -> bool:
-    if not marked.callee or (cause.claim or marked.plan.core) not in marked.inherited:
-        return False
-    return not cause.steps_are_right or any(its.id == cause.id for its in marked.callee.causes)
 
 
 def _load_notes(

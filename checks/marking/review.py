@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.claims.descent import coordinate_descent
 from lassocheck.checks.loading.program import Definition, Statement
 from lassocheck.checks.marking.standing import Marked
 from lassocheck.checks.running.environment import version_problem
@@ -27,6 +28,8 @@ def doubts(
         elif one.missed:
             yield from _environment(one, definition, load_faults)
             yield from _slowness(one, definition)
+        for finding in one.own.failures(coordinate_descent) if one.own else ():
+            yield f"{one.name} is right, but may not be coordinate descent: {finding.message}."
 
 
 def _forbidden_use(one: Marked, definition: Definition, forbidden: Sequence[str]) -> str:
@@ -65,7 +68,12 @@ def _environment(one: Marked, definition: Definition, load_faults: LoadFaults) -
 
 def _slowness(one: Marked, definition: Definition) -> Iterator[str]:
     yield from (f"{one.name}: {c.message}" for c in one.causes if c.id == "out-of-time")
+    if not one.own:
+        return
     # After a callee's timeout it is judged at unit scale, where a loose tolerance costs more.
-    slow = one.run.timed.runner.slow if one.run else ()
+    timed_out = one.own.plan.scale != 1 or any(t.reply.timed_out for t in one.own.trials.values())
+    answers = (finding.trial for finding in one.own.failures(one.plan.core))
+    surely_wrong = one.mend and not all(trial.reply.timed_out for trial in answers)
+    slow = one.own.timed.runner.slow if timed_out and not surely_wrong else ()
     for name in (name for name in (one.name, *definition.calls) if name in slow):
         yield f"{name} timed out, but may only be slow: try more limits.case_seconds."

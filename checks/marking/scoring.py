@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
-from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.base.schema import Assignment, Credit
 from lassocheck.checks.report.data import Part
+
+WITHHELD = 0.2  # unless the assignment says otherwise
+
+Shares = tuple[float, float, list[str]]  # earned, lost to a helper's mistake, and the reasons
 
 
 def score(parts: Sequence[Part], assignment: Assignment) -> tuple[Part, ...]:
@@ -18,28 +23,10 @@ def _score(part: Part, assignment: Assignment) -> Part:
     per_weight = points / sum(function.claims.values())
     worth = {id: weight * per_weight for id, weight in function.claims.items()}
     missed = {verdict.claim for verdict in part.verdicts if verdict.status != "passed"}
-    earned = points - sum(value for id, value in worth.items() if id in missed)
-    reasons = []
-    if part.standing == "void":
-        earned = 0.0
-    elif part.standing == "slip" and earned < credit.slip * points:
-        earned = credit.slip * points
-        reasons.append(f"The method is sound but for one slip, which keeps {credit.slip:.0%}.")
-    elif part.standing == "wrong" and earned > credit.wrong * points:
-        earned = credit.wrong * points
-        reasons.append(f"It does not solve the problem, so it earns at most {credit.wrong:.0%}.")
-    elif part.standing == "wrong" and earned < credit.attempt * points:
-        earned = credit.attempt * points
-        reasons.append(f"It is a real attempt, which earns {credit.attempt:.0%}.")
-    if part.inherits and part.standing != "void":
-        inherited = points - earned
-        if part.standing == "right":
-            inherited = sum(worth[id] for id in part.inherited)
-        earned += credit.inherited * inherited
-        reasons.append(
-            f"It calls {part.inherits}, where the fault is already charged, "
-            f"so {credit.inherited:.0%} of what that costs here is given back."
-        )
+    share = {verdict.claim: worth[verdict.claim] / (points or 1) for verdict in part.verdicts}
+    rules = _bounded if part.works is None else _own_work
+    earned, withheld, reasons = rules(part, credit, {id: share[id] for id in missed})
+    earned *= points
     if missed & {id for id, value in worth.items() if value}:
         earned = min(earned, max(points - 0.01, 0.0))  # rounding must not make it full marks
     verdicts = tuple(
@@ -56,4 +43,44 @@ def _score(part: Part, assignment: Assignment) -> Part:
         score=round(earned, 2),
         max_score=points,
         adjustment=" ".join(reasons),
+        withheld=round(withheld * points, 2),
     )
+
+
+def _own_work(part: Part, credit: Credit, missed: dict[str, float]) -> Shares:
+    """A wrong function gets a fixed share, as a second mistake can pass more claims by luck."""
+    own, reason = {
+        "right": (1 - sum(v for id, v in missed.items() if id not in part.inherited), ""),
+        "slip": (credit.slip, "The method is sound but for one slip, which earns {:.0%}."),
+        "wrong": (credit.wrong, "The method is there, but more than a slip is wrong: {:.0%}."),
+        "attempt": (credit.attempt, "It is a start, without the method: {:.0%}."),
+        "void": (0.0, ""),
+    }[part.standing]
+    if part.standing == "right" and own < credit.slip:
+        own, reason = credit.slip, "It solves the problem, which earns at least {:.0%}."
+    reasons = [reason.format(own)] * bool(reason)
+    if not (part.inherits and own):
+        return own, 0.0, reasons
+    held_back = WITHHELD if credit.withheld is UNSET else credit.withheld
+    as_handed_in = (1 - sum(missed.values())) * bool(part.works)
+    if as_handed_in >= own * (1 - held_back):
+        return as_handed_in, own - as_handed_in, [f"It misses checks because of {part.inherits}."]
+    reasons.append(
+        f"It is marked as if {part.inherits} were right, less {held_back:.0%} because it does not "
+        "work as handed in."
+    )
+    return own * (1 - held_back), own * held_back, reasons
+
+
+def _bounded(part: Part, credit: Credit, missed: dict[str, float]) -> Shares:
+    """A result stored by 0.1.0 has no marks of own work, so it keeps the rules that made it."""
+    passed = 1 - sum(missed.values())
+    bounds = {"void": (0, 0), "slip": (credit.slip, 1), "wrong": (credit.attempt, credit.wrong)}
+    least, most = bounds.get(part.standing, (0, 1))
+    earned = min(max(passed, least), most)
+    reasons = [f"As a whole it earns {earned:.0%}."] * (0 < earned != passed)
+    if part.inherits and part.standing != "void":
+        lost = sum(missed[id] for id in part.inherited) if part.standing == "right" else 1 - earned
+        earned += credit.inherited * lost
+        reasons.append(f"{credit.inherited:.0%} of what {part.inherits} costs here is given back.")
+    return earned, 0.0, reasons

@@ -1,90 +1,176 @@
-"""Mark one function: run its plans, decide its standing, and see what its callees cost it."""
+"""Mark one function on its own work: run its plans, find its mistakes, and decide its standing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from lassocheck.checks.base.kit import HAS_SOLVERS
+from lassocheck.checks.cases.kind_groups import PATHS, SOLVERS
 from lassocheck.checks.claims import Claim
-from lassocheck.checks.claims.edges import accuracy, zero_column, zero_response
-from lassocheck.checks.claims.optimality import boundary, exact_zeros
-from lassocheck.checks.diagnosis import Cause, diagnose, source
+from lassocheck.checks.claims.descent import coordinate_descent
+from lassocheck.checks.diagnosis import diagnose, source
+from lassocheck.checks.diagnosis.cause import Cause
+from lassocheck.checks.diagnosis.code import OwnCode
+from lassocheck.checks.diagnosis.locating import located
+from lassocheck.checks.diagnosis.mending import Mend, Mender
 from lassocheck.checks.judging.plan import Plan
-from lassocheck.checks.judging.run import Run, TimedRunner, run_plan
-from lassocheck.checks.loading.program import Definition
+from lassocheck.checks.judging.run import Run, run_plan
+from lassocheck.checks.judging.timed import TimedRunner
+from lassocheck.checks.loading.program import Program
+from lassocheck.checks.marking.own_work import stands_below, with_right_helpers
+from lassocheck.checks.report.data import Standing
 
-Standing = Literal["right", "slip", "wrong", "void"]
-BEST_FIRST: tuple[Standing, ...] = ("right", "slip", "wrong", "void")
+BEST_FIRST: tuple[Standing, ...] = ("right", "slip", "wrong", "attempt", "void")
 # Code that fails at most this share of the cases has made a slip, whatever it is.
 RARE = 1 / 15
 
 
-@dataclass
+@dataclass(eq=False)
 class Marked:
     plan: Plan
-    standing: Standing
+    standing: Standing  # of its own work
     causes: list[Cause]
-    run: Run | None = None  # None when there was nothing to call
-    callee: "Marked | None" = None  # the faulty function that this one relies on
-    inherited: set[Claim] = field(default_factory=set)  # the claims missed on its account
-    missed: set[Claim] = field(init=False)
-
-    def __post_init__(self) -> None:
-        outcomes = self.run.outcomes if self.run else {}
-        self.missed = {c for c in self.plan.checks if c not in outcomes or not outcomes[c].passed}
+    run: Run | None = None  # as handed in; None when there was nothing to call
+    own: Run | None = None  # with right helpers, or else the same
+    code: OwnCode | None = None
+    mend: Mend | None = None  # of its core claim
+    inherits: str = ""  # the function whose mistake costs this one marks
+    inherited: set[Claim] = field(default_factory=set)  # the claims missed on that account
+    estimated: bool = False  # there are no right helpers here
 
     @property
     def name(self) -> str:
         return self.plan.contract.function.name
 
+    @property
+    def works(self) -> bool:
+        return bool(self.run and self.run.right and not self.run.delegated)
+
+    @property
+    def missed_as_handed_in(self) -> set[Claim]:
+        return self.run.missed if self.run and not self.run.delegated else set(self.plan.checks)
+
+    @cached_property
+    def missed(self) -> set[Claim]:
+        return self.missed_as_handed_in | (self.own.missed if self.own else set())
+
 
 def mark(
     plans: list[Plan],
     timed: TimedRunner,
-    definition: Definition,
-    callees: list[Marked],
+    program: Program,
+    done: list[Marked],
     search: Callable[[Run], None] | None,
 ) -> Marked:
-    """`plans` has one plan for each reading of the contract. The best reading counts."""
-    if cause := source.unwritten(plans[0].contract.function.name, definition):
-        return Marked(plans[0], "void", [cause])
-    needs_retry = any(callee.plan.scale != 1 for callee in callees)
-    suspect = any(callee.standing != "right" for callee in callees)
+    """`plans` has one plan for each reading of the contract, and the best reading counts. `done`
+    holds the functions that are marked already, which include any that this one calls."""
+    contract = plans[0].contract
+    name = contract.function.name
+    definition = program.definitions[name]
+    if definition.stub and not definition.syntax_error:
+        return Marked(plans[0], "void", [source.placeholder(name)])
+    callees = [one for one in done if one.name in definition.calls]
+    helpers = [one for one in callees if stands_below(one.plan.contract, contract)]
+    needs_retry = any(callee.plan.scale != 1 and callee.works for callee in callees)
+    suspect = not all(helper.works for helper in helpers)
     runs: list[Run] = []
     for plan in plans:
         # A y of the wrong shape can make a right loop endless. Another divisor cannot.
-        endless = [earlier.plan.contract.y_as_column for earlier in runs if earlier.fatal]
-        if plan.contract.y_as_column in endless:
+        if plan.contract.y_as_column in [
+            run.plan.contract.y_as_column for run in runs if run.fatal
+        ]:
             continue
-        run = run_plan(plan, timed, needs_retry=needs_retry, suspect=suspect)
-        runs.append(run)
+        runs.append(run := run_plan(plan, timed, needs_retry=needs_retry, suspect=suspect))
         if run.right:
             runs = [run]
             if search and not run.delegated:
                 search(run)
             break
-    candidates = [_assess(run, definition, suspect) for run in runs]
-    marked = min(candidates, key=lambda m: (BEST_FIRST.index(m.standing), len(m.missed)))
-    blamed = [callee for callee in callees if _caused(marked, callee)]
-    if blamed:
-        marked.callee = max(blamed, key=lambda callee: BEST_FIRST.index(callee.standing))
-        marked.inherited = {claim for callee in blamed for claim in _caused(marked, callee)}
-        if marked.callee.standing == "void":
-            marked.standing = "void"
+    provided = contract.assignment.environment.modules
+    code = OwnCode(program, name, [helper.name for helper in helpers], provided)
+    candidates = [_assess(run, code, helpers, done) for run in runs]
+    return min(candidates, key=lambda one: (BEST_FIRST.index(one.standing), len(one.missed)))
+
+
+def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) -> Marked:
+    marked = Marked(run.plan, "right", [], run, run, code)
+    faulty = [helper for helper in helpers if helper.missed]
+    if faulty and marked.missed_as_handed_in:
+        _set_helpers_apart(marked, run, helpers, faulty)
+    own = marked.own
+    if own is None or marked.estimated:
+        return marked
+    marked.causes = diagnose(own, code.program.definitions[code.name])
+    main = next((cause for cause in marked.causes if not cause.claim), None)
+    mender, known = None, [one.mend for one in done if one.mend]
+    if main and _worth_mending(own, main, code):
+        mender = Mender(own, code, own.plan.core)
+        marked.mend = mender.find(known)
+    if marked.causes and helpers and not (faulty or marked.mend) and _helpers_explain(run, helpers):
+        # A helper can pass its own cases, and still be wrong on one that this function brings.
+        marked.code = code = replace(code, helpers=())
+        if main:
+            mender = Mender(run, code, run.plan.core)
+            marked.mend = mender.find()
+        binds = marked.mend.statement.binds if marked.mend else ()
+        marked.inherits = next((h.name for h in helpers if h.name in binds), helpers[-1].name)
+        marked.inherited = run.missed
+    elif marked.mend in known and own is run:  # the two share the faulty code
+        sharer = next(one for one in done if one.mend == marked.mend)
+        marked.inherits, marked.inherited = sharer.inherits or sharer.name, run.missed
+        marked.causes = []
+    elif main:
+        marked.standing = _standing(own, main, code, mended=bool(marked.mend))
+    if main and marked.causes:
+        marked.causes[0] = located(main, mender, marked.mend, code)
     return marked
 
 
-def _assess(run: Run, definition: Definition, suspect: bool) -> Marked:
-    causes = diagnose(run, definition)
-    standing: Standing = "wrong"
-    if any(cause.earns in ("nothing", "absent") for cause in causes):
-        standing = "void"
-    elif run.right:
-        standing = "right"
-    elif any(cause.earns == "slip" for cause in causes) or _rarely_wrong(run):
-        standing = "slip"
-    elif not (_shows_effort(run, causes) or (suspect and _returns_numbers(run))):
-        standing = "void"
-    return Marked(run.plan, standing, causes, run)
+def _worth_mending(run: Run, main: Cause, code: OwnCode) -> bool:
+    return main.id == "syntax-error" or (main.earns != "absent" and _repeats_if_it_must(run, code))
+
+
+def _repeats_if_it_must(run: Run, code: OwnCode) -> bool:
+    kind = run.plan.contract.kind
+    must = kind in SOLVERS and kind.penalty.sparse
+    return not must or code.iterates or (kind in PATHS and bool(code.helpers))
+
+
+def _helpers_explain(run: Run, helpers: list[Marked]) -> bool:
+    if not HAS_SOLVERS or run.delegated or run.fatal or run.missed == {coordinate_descent}:
+        return False
+    own = with_right_helpers(run, [helper.plan.contract for helper in helpers])
+    return own.right and not own.missed & run.missed
+
+
+def _set_helpers_apart(
+    marked: Marked, run: Run, helpers: list[Marked], faulty: list[Marked]
+) -> None:
+    worst = max(faulty, key=lambda helper: BEST_FIRST.index(helper.standing))
+    blamed = (worst.standing == "right" and not worst.causes and worst.inherits) or worst.name
+    if not HAS_SOLVERS:
+        if not (marked.works or all(helper.works for helper in faulty)):
+            marked.inherits, marked.inherited, marked.estimated = blamed, run.missed, True
+        return
+    own = with_right_helpers(run, [helper.plan.contract for helper in helpers])
+    if own.right or not marked.works:  # or else two mistakes cancel, and it keeps its marks
+        marked.own = own
+        inherited = marked.missed_as_handed_in - own.missed
+        if (inherited and own.right) or not all(helper.works for helper in faulty):
+            marked.inherits, marked.inherited = blamed, inherited
+
+
+def _standing(run: Run, main: Cause, code: OwnCode, *, mended: bool) -> Standing:
+    """This rests on what another mistake cannot add by luck: an edit that mends the function, and
+    whether the method is there at all."""
+    contract = run.plan.contract
+    if mended:
+        return "slip"
+    if main.earns == "absent":
+        return "void"
+    if code.reads_its_arguments(contract.function.arguments) and _repeats_if_it_must(run, code):
+        return "slip" if main.earns == "slip" or _rarely_wrong(run) else "wrong"
+    return "attempt" if main.earns != "nothing" and _better_than_noise(run, main) else "void"
 
 
 def _rarely_wrong(run: Run) -> bool:
@@ -92,40 +178,8 @@ def _rarely_wrong(run: Run) -> bool:
     return outcome.complete and len(outcome.failures) <= RARE * len(outcome.findings)
 
 
-def _returns_numbers(run: Run) -> bool:
-    """That is all that can be asked of a function which is fed by a wrong one."""
-    return any(trial.diverged or not trial.trouble for trial in run.core_trials)
-
-
-def _shows_effort(run: Run, causes: list[Cause]) -> bool:
-    """Whether the answers are better than noise."""
-    passed = {claim for claim, outcome in run.outcomes.items() if outcome.passed}
-    if not run.plan.contract.kind.penalty.sparse:
-        passed.discard(exact_zeros)  # which asks only that nothing is 0
-    if any(claim.group == "theorem" for claim in passed):
+def _better_than_noise(run: Run, main: Cause) -> bool:
+    if main.earns in ("slip", "attempt"):
         return True
     judged = zip(run.core_trials, run.outcomes[run.plan.core].findings, strict=True)
-    solved_one = any(trial.case.truth.any() and not finding.failed for trial, finding in judged)
-    return solved_one or any(cause.earns == "attempt" for cause in causes)
-
-
-def _caused(marked: Marked, callee: Marked) -> set[Claim]:
-    """The claims that a function may have missed only because of one that it calls."""
-    if marked.standing != "right":
-        return marked.missed if callee.standing != "right" or _undone_by(marked, callee) else set()
-    if callee.standing == "void":  # this function is right, so it does not rely on that one
-        return set()
-    knock_on = {accuracy} if callee.standing != "right" else set()
-    if boundary in callee.missed:
-        knock_on |= {zero_response, zero_column}
-    return marked.missed & (callee.missed | knock_on)
-
-
-def _undone_by(marked: Marked, callee: Marked) -> bool:
-    """Whether a callee that is right could still have made its caller wrong."""
-    if marked.standing != "wrong" or marked.run is None:
-        return False
-    if callee.plan.contract.kind.answer == "solution":  # by overwriting y, which a path reuses
-        return any(claim.group == "behaviour" or claim is accuracy for claim in callee.missed)
-    failures = marked.run.outcomes[marked.plan.core].failures
-    return boundary in callee.missed and all(f.trial.trouble for f in failures)
+    return any(trial.case.truth.any() and not finding.failed for trial, finding in judged)

@@ -1,26 +1,27 @@
 """Write up a marked function: a verdict for each claim, and a plot of its path."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from lassocheck.checks.base.tolerances import MARGIN
 from lassocheck.checks.cases.kind_groups import THRESHOLDS
 from lassocheck.checks.cases.trial import fits_among
 from lassocheck.checks.claims import Claim, Finding
-from lassocheck.checks.judging.run import Run
-from lassocheck.checks.marking.examples import example, smallest_failure
+from lassocheck.checks.marking.examples import Shown
 from lassocheck.checks.marking.standing import Marked
 from lassocheck.checks.report.data import Part, PathPlot, Verdict
 
 
-def unscored_part(marked: Marked, *, explain: bool) -> Part:
-    """With `explain`, the function is called again to find small examples."""
+def unscored_part(marked: Marked, examples: Mapping[Claim, Shown]) -> Part:
     return Part(
         marked.plan.contract.key,
         marked.name,
-        tuple(_verdict(marked, claim, explain) for claim in marked.plan.checks),
+        tuple(_verdict(marked, claim, examples.get(claim)) for claim in marked.plan.checks),
         marked.standing,
-        inherits=marked.callee.name if marked.callee else "",
+        inherits=marked.inherits,
         inherited=tuple(sorted(claim.id for claim in marked.inherited)),
+        works=marked.works,
     )
 
 
@@ -36,33 +37,32 @@ def path_plot(marked: Marked) -> PathPlot | None:
     return None
 
 
-def _verdict(marked: Marked, claim: Claim, explain: bool) -> Verdict:
-    run = marked.run
+def _verdict(marked: Marked, claim: Claim, shown: Shown | None) -> Verdict:
+    """Its evidence comes only from the code as it was handed in."""
+    run, own = marked.run, marked.own
     absent = any(cause.earns == "absent" for cause in marked.causes)
     outcome = run.outcomes.get(claim) if run and not absent else None
-    if run and outcome and outcome.failures:
-        return _failed(marked, run, claim, explain)
-    if outcome and outcome.passed and marked.standing != "void":
+    if outcome and outcome.failures:
+        shown = shown or (outcome.failures[0], None)
+    if shown:
+        failed, total = (len(outcome.failures), len(outcome.findings)) if outcome else (0, 0)
+        message = _sentence(shown[0]) + f" It fails on {failed} of {total} cases." * (
+            failed > 0 and total > 1
+        )
+        return Verdict(claim.id, claim.title, "failed", 0, 0, message, shown[1])
+    if own and own.failures(claim) and not absent:
+        message = "It fails even with right versions of the functions that it calls."
+        return Verdict(claim.id, claim.title, "failed", 0, 0, message)
+    if outcome and claim not in marked.missed and marked.standing != "void":
         usage = max((finding.usage for finding in outcome.findings), default=0.0)
         return Verdict(claim.id, claim.title, "passed", 0, 0, usage=float(f"{usage:.2g}"))
     return Verdict(claim.id, claim.title, "not-run", 0, 0, _excuse(marked, claim))
 
 
-def _failed(marked: Marked, run: Run, claim: Claim, explain: bool) -> Verdict:
-    outcome = run.outcomes[claim]
-    finding, shown = outcome.failures[0], None
-    if explain:
-        finding = smallest_failure(run, claim)
-        shown = example(marked.plan.contract, finding)
-    total = len(outcome.findings)
-    count = f" It fails on {len(outcome.failures)} of {total} cases." * (total > 1)
-    return Verdict(claim.id, claim.title, "failed", 0, 0, _sentence(finding) + count, shown)
-
-
 def _sentence(finding: Finding) -> str:
     case = finding.trial.case
     n, p = case.X.shape
-    where = "In this example" if case.kind in THRESHOLDS else f"In this {n}×{p} example"
+    where = "In one example" if case.kind in THRESHOLDS else f"In a {n}×{p} example"
     return f"{where}, {finding.message.rstrip('.')}."
 
 
@@ -70,8 +70,10 @@ def _excuse(marked: Marked, claim: Claim) -> str:
     if marked.standing == "void":
         reason = marked.causes[0].title if marked.causes else "It gives no usable answers"
         return f"{reason}, so this function earns nothing."
+    if claim in marked.inherited:
+        return f"Judged once {marked.inherits} is right."
     if claim.group == "edge":
         return f'Judged once "{marked.plan.core.title}" passes.'
     if marked.run and marked.run.fatal:
         return f"Not reached, as an earlier case stopped it: {marked.run.fatal.message}."
-    return "Not reached, as the function diverged on an earlier case."
+    return "Not reached, as it had already failed."

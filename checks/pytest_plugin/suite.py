@@ -20,8 +20,7 @@ from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.base.text import printable
 from lassocheck.checks.cases.kind_groups import ON_DATA
 from lassocheck.checks.cases.notation import objective
-from lassocheck.checks.claims.claim import CLAIMS
-from lassocheck.checks.loading.program import Definition
+from lassocheck.checks.loading.live import live_program
 from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.checks.pytest_plugin.hooks import SUMMARY
@@ -85,14 +84,14 @@ class Suite:
         if isinstance(self.solver, OwnFile):
             return self.solver.check(marker)
         runner = LocalRunner(self.solver, assignment.environment.forbidden)
-        return marker.report(runner, dict.fromkeys(assignment.names, Definition()))
+        return marker.report(runner, live_program(self.solver, assignment.names))
 
     def _announce(self, report: Report, function: str, claim: str) -> None:
         [part] = (part for part in report.parts if part.function == function)
         [verdict] = (verdict for verdict in part.verdicts if verdict.claim == claim)
         if verdict.status == "passed":
             return
-        waiting = CLAIMS[claim].group == "edge" and part.standing in ("slip", "wrong")
+        waiting = not part.works and part.standing != "void"
         if verdict.status == "not-run" and waiting:
             pytest.skip(verdict.message)
         if verdict.example and self.preamble:

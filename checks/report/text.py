@@ -18,13 +18,6 @@ MARKS = {"passed": "✓", "failed": "✗", "not-run": "–"}
 COLOURS = {"passed": "green", "failed": "red", "not-run": "yellow"}
 
 
-class SharedExample(NamedTuple):
-    """Claims that one example refutes, gathered by what they have to say."""
-
-    messages: dict[str, list[Verdict]]
-    example: Example | None
-
-
 class Line(NamedTuple):
     text: str = ""
     style: str = ""
@@ -61,42 +54,43 @@ def outcome(part: Part) -> str:
     return "failed" if part.score < part.max_score else "passed"
 
 
-def findings(part: Part) -> list[SharedExample]:
-    """What did not pass, failures first, with each example and each shared reason once."""
-    return [
-        SharedExample(grouped(verdicts, lambda verdict: verdict.message), example)
-        for status in ("failed", "not-run")
-        for example, verdicts in grouped(having(part, status), lambda v: v.example).items()
-    ]
+def adjustment(part: Part) -> float:
+    """What takes a function from the points of the checks that it passes to its score."""
+    return round(part.score - sum(verdict.score for verdict in part.verdicts), 2)
 
 
-def main_example(report: Report) -> Example | None:
-    """The first failing example in the function that holds the main mistake."""
-    examples = (
-        verdict.example
-        for diagnosis in report.diagnoses[:1]
-        for part in report.parts
-        if part.function == diagnosis.function
-        for verdict in having(part, "failed")
-    )
-    return next(filter(None, examples), None)
+def signed(change: float) -> str:
+    return f"{'-' if change < 0 else '+'}{points(abs(change))}"
+
+
+def place_of(diagnosis: Diagnosis) -> str:
+    """Says how sure the line is."""
+    if not diagnosis.line:
+        return ""
+    sure = "A change to this line alone mends it." if diagnosis.proved else "Look here first."
+    return f"At {diagnosis.where}. {sure}"
 
 
 def failure_text(verdict: Verdict, diagnosis: Diagnosis | None) -> str:
     """One failed claim, as pytest shows it."""
-    lines = [Line(f"{MARKS[verdict.status]} {verdict.title}")]
-    if verdict.message:
-        lines.append(Line(verdict.message, indent=2))
+    lines = [Line(f"{MARKS[verdict.status]} {verdict.title}"), Line(verdict.message, indent=2)]
     if verdict.example:
         lines += _example(verdict.example)
     if diagnosis:
-        lines += _diagnosis("Likely cause", diagnosis)
+        told = replace(diagnosis, message="") if diagnosis.message == verdict.message else diagnosis
+        lines += _card("Likely cause", told)
     return _plain(lines)
 
 
 def part_text(part: Part) -> str:
-    """One function's verdicts, complete in themselves."""
-    return _plain(_part(part, shown=None))
+    """One function's checks, whose points add up to its score."""
+    lines = [_heading(part)]
+    for verdict in part.verdicts:
+        score = out_of(verdict.score, verdict.max_score)
+        lines.append(Line(f"{MARKS[verdict.status]} {verdict.title}", indent=2, score=score))
+    if part.adjustment:
+        lines.append(Line(part.adjustment, indent=2, score=signed(adjustment(part))))
+    return _plain(lines)
 
 
 def report_text(report: Report) -> str:
@@ -120,67 +114,44 @@ def _report(report: Report) -> Iterator[Line]:
     total = sum(part.max_score for part in report.parts)
     yield Line(f"Score: {out_of(report.earned, total)}", "bold")
     yield from _bullets("A person should look at this before the score is final:", report.review)
-    example = main_example(report)
-    for diagnosis in report.diagnoses[:1]:
-        yield from _diagnosis("Start here", diagnosis)
-    if example:
-        yield from _example(example)
-    for diagnosis in report.diagnoses[1:]:
-        yield from _diagnosis("Also", diagnosis)
+    yield Line(report.caveat)
+    for number, (diagnosis, cost) in enumerate(report.costs().items()):
+        yield from _card(
+            "Also" if number else "Start here", diagnosis, signed(-cost) if cost else ""
+        )
+        if example := report.example_of(diagnosis):
+            yield from _example(example)
     mattered = [note.text for note in report.notes if note.matters]
     yield from _bullets("While loading your file (this may have affected the score):", mattered)
     yield Line()
     for part in report.parts:
-        yield from _part(part, shown=example)
+        yield _heading(part)
+        yield from [Line(part.adjustment, indent=2)] * bool(part.adjustment)
     harmless = [note.text for note in report.notes if not note.matters]
     yield from _bullets("While loading your file (no effect on the score):", harmless)
 
 
-def _part(part: Part, shown: Example | None) -> Iterator[Line]:
+def _heading(part: Part) -> Line:
     status, passed = outcome(part), len(having(part, "passed"))
     heading = f"{MARKS[status]} {part.function}: {passed} of {len(part.verdicts)} checks passed"
-    details = [Line(part.adjustment, indent=2)] if part.adjustment else []
-    if part.inherits and shown:  # the details would only repeat that function's
-        details.append(Line(f"Fix {part.inherits} first, then check again.", indent=2))
-        part = replace(
-            part, verdicts=tuple(v for v in part.verdicts if v.claim not in part.inherited)
-        )
-    for finding in findings(part):
-        details += _finding(finding, shown)
-    space = [Line()] if details else []
-    score = out_of(part.score, part.max_score)
-    yield from (*space, Line(heading, f"bold {COLOURS[status]}", score=score), *details, *space)
+    return Line(heading, f"bold {COLOURS[status]}", score=out_of(part.score, part.max_score))
 
 
-def _finding(finding: SharedExample, shown: Example | None) -> Iterator[Line]:
-    for message, verdicts in finding.messages.items():
-        status = verdicts[0].status
-        if status == "not-run" and len(verdicts) > 1:
-            summary = f"{MARKS[status]} {len(verdicts)} checks not run: {message}"
-            score = out_of(sum(v.score for v in verdicts), sum(v.max_score for v in verdicts))
-            yield Line(summary, COLOURS[status], 2, score=score)
-            continue
-        for verdict in verdicts:
-            score = out_of(verdict.score, verdict.max_score)
-            yield Line(f"{MARKS[status]} {verdict.title}", COLOURS[status], 2, score=score)
-        if message:
-            yield Line(f"Not run: {message}" if status == "not-run" else message, indent=4)
-    if finding.example and finding.example == shown:
-        yield Line('See the example under "Start here".', "dim", 4)
-    elif finding.example:
-        yield from _example(finding.example)
-
-
-def _diagnosis(label: str, diagnosis: Diagnosis) -> Iterator[Line]:
+def _card(label: str, diagnosis: Diagnosis, cost: str = "") -> Iterator[Line]:
     where = f" ({diagnosis.function})" if diagnosis.function else ""
     yield Line()
-    yield Line(f"{label}: {diagnosis.title}{where}", "bold")
-    yield Line(diagnosis.message, indent=2)
+    yield Line(f"{label}: {diagnosis.title}{where}", "bold", score=cost)
+    if diagnosis.message:
+        yield Line(diagnosis.message, indent=2)
+    if diagnosis.line:
+        yield Line(place_of(diagnosis), indent=2)
+    for number, text in diagnosis.excerpt:
+        mark, style = (">", "bold") if number == diagnosis.line else (" ", "dim")
+        yield Line(f"{mark} {number:3} | {text}".rstrip(), style, 2, "verbatim")
+    if diagnosis.traceback and not diagnosis.excerpt:
+        yield Line(diagnosis.traceback, "dim", 2, "verbatim")
     if diagnosis.hint:
         yield Line(f"Hint: {diagnosis.hint}", indent=2)
-    if diagnosis.traceback:
-        yield Line()
-        yield Line(diagnosis.traceback, "dim", 2, "verbatim")
 
 
 def _example(example: Example) -> Iterator[Line]:

@@ -5,6 +5,7 @@ The child process imports this, so it keeps to Python 3.9, the standard library 
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import linecache
 import math
@@ -19,6 +20,9 @@ from numpy import asarray, frombuffer, generic, ndarray
 from numpy.random import bit_generator
 from numpy.random import seed as seed_numpy
 
+from lassocheck.checks.running.patching import Patch, Patcher
+from lassocheck.checks.running.tracing import Tracer
+
 MAX_ITEMS = 4  # of a returned tuple
 MAX_MESSAGE = 500
 MAX_TRACEBACK = 2500
@@ -27,6 +31,7 @@ MAX_FRAMES = 6
 # Only builtins cross to the child, whose NumPy may not read the pickles of ours.
 Packed = tuple[Any, ...]
 PackedCall = tuple[tuple[Packed, ...], dict[str, Packed], int]
+PackedJob = tuple[tuple[PackedCall, ...], bool, tuple[Any, ...], int]
 Numbers = tuple[tuple[int, ...], bytes]  # a shape, and float64 data in C order
 
 
@@ -165,14 +170,20 @@ class Caller(NamedTuple):
     interruptions: tuple[type[BaseException], ...] = ()  # not the function's doing
 
     def answer(
-        self, name: str, function: Any, calls: Sequence[PackedCall], unpack: bool
+        self, name: str, functions: dict[str, Any], patcher: Patcher, job: PackedJob
     ) -> dict[str, Any]:
-        if not callable(function):
-            state = "not defined" if function is None else "not a function"
-            return {"fault": fault("missing", f"{name} is {state}")}
+        calls, unpack, patch, traced = job
         started = process_time()
         try:
-            answer: dict[str, Any] = _answer(function, calls, unpack)
+            patcher.use(Patch(*patch))
+            function = functions.get(name)
+            if not callable(function):
+                state = "not defined" if function is None else "not a function"
+                return {"fault": fault("missing", f"{name} is {state}")}
+            tracer = Tracer(self.is_own, traced)
+            with tracer.watching() if traced else contextlib.nullcontext():
+                answer: dict[str, Any] = _answer(function, calls, unpack)
+            answer["writes"] = tracer.writes
         except self.interruptions:
             raise
         except BaseException as error:

@@ -22,6 +22,7 @@ import threading
 import time
 from binascii import b2a_base64
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
 from typing import Any, BinaryIO
@@ -32,7 +33,9 @@ from lassocheck.checks.running.briefly import Inert
 from lassocheck.checks.running.calling import swap_entropy
 from lassocheck.checks.running.confining import confine
 from lassocheck.checks.running.delegation import StrictWatch, Watch
+from lassocheck.checks.running.patching import Patcher
 from lassocheck.checks.running.statements import Loader, LoadStep
+from lassocheck.checks.running.uninitialised import junk_in_empty_arrays
 
 READY = b"lassocheck is ready in process "
 
@@ -90,13 +93,12 @@ def silence() -> None:
             os.dup2(nowhere.fileno(), descriptor)
 
 
-def _suit_sources(sources: dict[str, list[str]]) -> None:
-    if any("tqdm" in line for lines in sources.values() for line in lines):
+def _suit_sources(sources: dict[str, list[str]], packages: list[str], stack: ExitStack) -> None:
+    if "tqdm" in packages:
         _plain_progress_bars()
-    if not any("numba" in line for lines in sources.values() for line in lines):
+    if "numba" not in packages:
         vars(builtins)["print"] = _quiet_print
-        # What an uninitialised array holds differs from run to run, and a grade must not.
-        vars(np).update(empty=np.zeros, empty_like=np.zeros_like)
+        stack.enter_context(junk_in_empty_arrays())
         return
     # Numba compiles only the real print and empty, and caches only functions whose file exists.
     for place, lines in sources.items():
@@ -121,16 +123,16 @@ def serve(receive: Callable[[], Any], replies: BinaryIO, scratch: Path | None = 
 
     replies.write(b"\n%b%d\n" % (READY, os.getpid()))
     replies.flush()
-    name, file, rows, options, forbidden, confined = receive()
+    name, file, rows, options, forbidden, confined, packages = receive()
     steps = [LoadStep(*row) for row in rows]
     loader = Loader(steps, lambda number: send({"type": "Running", "number": number}), *options)
     vars(time)["sleep"] = lambda seconds: None
     if confined and scratch:
         confine(scratch)
-    _suit_sources(loader.sources)
     random.seed(0)
     np.random.seed(0)
-    with StrictWatch(forbidden, loader.sources) as watch:
+    with StrictWatch(forbidden, loader.sources) as watch, ExitStack() as stack:
+        _suit_sources(loader.sources, packages, stack)
         namespace = vars(loader.load(name, file))
         vars(builtins)["input"] = _no_input  # a solver that asks would ask on every case
         loader.announce = lambda number: None  # a sibling imported later is part of that job
@@ -139,12 +141,12 @@ def serve(receive: Callable[[], Any], replies: BinaryIO, scratch: Path | None = 
         for step in steps:
             if module := _blame(loader.faults.get(step.number), watch, refused):
                 refused.update(dict.fromkeys(step.binds, module))
+        patcher = Patcher(loader.modules)
         while True:
             name, first_ticket, jobs = receive()
             for ticket, job in enumerate(jobs, first_ticket):
-                calls, unpack = pickle.loads(job)
                 watch.begin()
-                answer = loader.caller.answer(name, namespace.get(name), calls, unpack)
+                answer = loader.caller.answer(name, namespace, patcher, pickle.loads(job))
                 delegated = watch.end("fault" in answer)
                 if "fault" in answer and not delegated:
                     delegated = _blame(answer["fault"], watch, refused) or refused.get(name, "")

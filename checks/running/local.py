@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import random
+import sys
 import sysconfig
 import threading
 import time
@@ -19,8 +20,10 @@ from lassocheck.checks.loading.program import Statement
 from lassocheck.checks.running.calling import Caller, swap_entropy
 from lassocheck.checks.running.clock import TICK, Clock, asleep, timeout
 from lassocheck.checks.running.delegation import Watch
-from lassocheck.checks.running.protocol import Fault, Job, OutOfTime, Reply
+from lassocheck.checks.running.patching import Patcher
+from lassocheck.checks.running.protocol import NO_PATCH, Fault, Job, OutOfTime, Reply
 from lassocheck.checks.running.replies import Answer
+from lassocheck.checks.running.uninitialised import junk_in_empty_arrays
 
 
 class _Expired(BaseException):
@@ -68,6 +71,7 @@ def _undisturbed() -> Iterator[None]:
             contextlib.redirect_stderr(nowhere),
             warnings.catch_warnings(action="ignore" if under_pytest else None),
             np.errstate(**np.geterr()),
+            contextlib.nullcontext() if "numba" in sys.modules else junk_in_empty_arrays(),
         ):
             yield
     finally:
@@ -82,7 +86,9 @@ class LocalRunner:
     def __init__(
         self, functions: Mapping[str, Callable[..., Any]], forbidden: Sequence[str] = ()
     ) -> None:
-        self._functions = functions
+        self._functions = dict(functions)
+        homes = (f.__globals__ for f in functions.values() if hasattr(f, "__globals__"))
+        self._patcher = Patcher({"": next(homes, {})}, [self._functions])
         self._forbidden = forbidden
         codes = [getattr(function, "__code__", None) for function in functions.values()]
         own = {code.co_filename for code in codes if code}
@@ -100,7 +106,6 @@ class LocalRunner:
         """Live functions cannot be loaded afresh."""
 
     def run(self, function: str, jobs: Sequence[Job], seconds: float) -> list[Reply]:
-        target = self._functions.get(function)
         replies: list[Reply] = []
         watchdog = _Watchdog(seconds)
         watchdog.start()
@@ -110,7 +115,9 @@ class LocalRunner:
                     watch.begin()
                     try:
                         watchdog.task = number
-                        answer = self._caller.answer(function, target, job.packed, job.unpack)
+                        answer = self._caller.answer(
+                            function, self._functions, self._patcher, job.packed
+                        )
                     finally:
                         watchdog.task = None
                     answer["delegated"] = watch.end("fault" in answer)
@@ -120,6 +127,7 @@ class LocalRunner:
         finally:
             watchdog.finished.set()
             watchdog.join()
+            self._patcher.use(NO_PATCH)
         if watchdog.too_busy:
             raise watchdog.too_busy
         if watchdog.overdue is not None:

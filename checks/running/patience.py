@@ -16,6 +16,8 @@ class PatientRunner(ProcessRunner):
 
     def run(self, function: str, jobs: Sequence[Job], seconds: float) -> list[Reply]:
         """Less than the full limit is asked for when the judge has its own plan for a timeout."""
+        if jobs and jobs[0].patch.rounds:  # our edit of the code is no evidence about it
+            return super().run(function, jobs, seconds)
         limit = self._limits.case_seconds
         may_extend = seconds >= limit and function not in self._outlasted
         extended = may_extend and function in self._in_overtime

@@ -1,5 +1,6 @@
 """Run a program in a process of its own, and carry on when that process fails."""
 
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from typing import Self
@@ -25,6 +26,7 @@ from lassocheck.checks.running.statements import PASSES
 _HURRY_AFTER = 2
 _GIVE_UP_AFTER = 12
 _BRIEF_SHARE = 1 / 20  # of the time, for a brief statement that is stuck in compiled code
+_IMPORTED = re.compile(r"(?m)^[^#\n]*?\b(?:import|from) (?:[\w. ]+, *)*(numba|tqdm)\b")
 
 
 class ProcessRunner:
@@ -148,7 +150,17 @@ class ProcessRunner:
         ]
         program = self._program
         options = list(program.siblings), list(program.definitions), self._watches_loops
-        return program.module, program.file, steps, options, self._forbidden, program.confined
+        imports = "\n".join(each.code for _, each in self._statements)
+        packages = sorted(set(_IMPORTED.findall(imports)))
+        return (
+            program.module,
+            program.file,
+            steps,
+            options,
+            self._forbidden,
+            program.confined,
+            packages,
+        )
 
     def _progress(self, connection: Connection) -> Iterator[Running | Loaded]:
         count = len(self._statements)

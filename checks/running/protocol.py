@@ -2,13 +2,16 @@
 
 import pickle
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, Self
 
 from lassocheck.checks.loading.program import Statement
-from lassocheck.checks.running.calling import PackedCall, pack_call
+from lassocheck.checks.running.calling import PackedJob, pack_call
+from lassocheck.checks.running.patching import Patch
 from lassocheck.reference.objectives import Array
+
+NO_PATCH = Patch()
 
 
 @dataclass(frozen=True)
@@ -25,14 +28,20 @@ class Job:
 
     calls: tuple[Call, ...]
     unpack: bool = False  # the contract returns a tuple: never read it as one array
+    traced: int = 0  # if given, watch how vectors of this length change
+    patch: Patch = NO_PATCH
+
+    def under(self, patch: Patch) -> Self:
+        return self if patch == self.patch else replace(self, patch=patch)
 
     @cached_property
-    def packed(self) -> tuple[PackedCall, ...]:
-        return tuple(pack_call(call.args, call.kwargs) for call in self.calls)
+    def packed(self) -> PackedJob:
+        calls = tuple(pack_call(call.args, call.kwargs) for call in self.calls)
+        return calls, self.unpack, tuple(self.patch), self.traced
 
     @cached_property
     def pickled(self) -> bytes:
-        return pickle.dumps((self.packed, self.unpack), protocol=4)
+        return pickle.dumps(self.packed, protocol=4)
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,7 @@ class Reply:
     overwrote: bool = False  # a call changed the array that the call before it returned
     delegated: str = ""  # the forbidden module that ran during the job
     seconds: float = 0.0  # CPU time by the child's own account: for budgets, never for marks
+    writes: Sequence[Sequence[tuple[int, float]]] = ()  # of a traced job: see Tracer
 
     @property
     def timed_out(self) -> bool:

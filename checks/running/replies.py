@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from lassocheck.checks.running.calling import MAX_ITEMS, MAX_MESSAGE, MAX_TRACEBACK
 from lassocheck.checks.running.protocol import Fault, Job, Reply
+from lassocheck.checks.running.tracing import MAX_VARIABLES, MAX_WRITES
 from lassocheck.reference.objectives import Array
 
 FAULT_BYTES = 12 * (MAX_MESSAGE + MAX_TRACEBACK) + 100  # JSON spends up to 12 on a character
@@ -17,6 +18,7 @@ FAULT_BYTES = 12 * (MAX_MESSAGE + MAX_TRACEBACK) + 100  # JSON spends up to 12 o
 _Message = TypeVar("_Message")
 _Shape = Annotated[tuple[Annotated[int, Meta(ge=0, le=10**7)], ...], Meta(max_length=8)]
 _Items = Annotated[list[tuple[_Shape, bytes] | None], Meta(min_length=1, max_length=MAX_ITEMS)]
+_Writes = Annotated[list[tuple[int, float]], Meta(max_length=MAX_WRITES)]
 
 
 class Garbled(Exception):
@@ -48,12 +50,15 @@ class Answer(Struct, forbid_unknown_fields=True):
     overwrote: bool = False
     delegated: str = ""
     seconds: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
+    writes: Annotated[list[_Writes], Meta(max_length=MAX_VARIABLES)] = []
 
     def reply(self) -> Reply:
         if self.fault:
             return Reply(fault=self.fault.fault(), delegated=self.delegated, seconds=self.seconds)
         values = tuple(tuple(item and _array(*item) for item in items) for items in self.values)
-        return Reply(values, None, self.changed, self.overwrote, self.delegated, self.seconds)
+        return Reply(
+            values, None, self.changed, self.overwrote, self.delegated, self.seconds, self.writes
+        )
 
 
 _ANSWER = msgspec.json.Decoder(Answer)
@@ -75,7 +80,7 @@ def _decode(decoder: msgspec.json.Decoder[_Message], line: bytes) -> _Message:
 
 def longest_reply(job: Job) -> int:
     """In bytes: base64 spends under 11 on a number."""
-    return FAULT_BYTES + sum(11 * room + 1000 for _, _, room in job.packed)
+    return FAULT_BYTES + sum(11 * room + 1000 for _, _, room in job.packed[0])
 
 
 def decode_reply(line: bytes, job: Job, ticket: int, forbidden: Sequence[str]) -> Reply:

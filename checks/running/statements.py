@@ -55,7 +55,7 @@ class Loader:
         self._graded = graded
         self._watch_loops = watch_loops
         self._running: list[int] = []
-        self._namespaces: list[dict[str, Any]] = []
+        self.modules: dict[str, dict[str, Any]] = {}  # the namespaces that are loaded
         # What is loaded already, we or our libraries depend on.
         self._siblings = {name for name in siblings if name.split(".")[0] not in sys.modules}
 
@@ -89,7 +89,7 @@ class Loader:
         sys.settrace(trace)
 
     def _run_all(self, name: str, module: ModuleType) -> None:
-        self._namespaces.append(vars(module))
+        self.modules[name] = vars(module)
         waiting = [step for step in self._steps if step.module == name]
         bound_by: dict[str, int] = {}
         for _ in range(PASSES):
@@ -129,7 +129,7 @@ class Loader:
         while nodes:
             node = nodes.pop(0)
             cut = briefly(self.sources, self._graded) if step.brief else contextlib.nullcontext()
-            with whole_or_undone(self._namespaces), cut:
+            with whole_or_undone(list(self.modules.values())), cut:
                 if isinstance(node, ast.If):  # a script's main block holds many statements
                     holds = evaluate(ast.Expression(node.test), "eval")
                     nodes[:0] = node.body if holds else node.orelse

@@ -1,22 +1,18 @@
 """Check the functions that a running notebook has defined."""
 
 import ast
-import difflib
-import dis
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType, FunctionType
 from typing import Any
 
-import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from lassocheck.checks.assignment.reading import describe, for_own_work, read_assignment
 from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
-from lassocheck.checks.loading.program import Definition
+from lassocheck.checks.loading.live import live_program
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.checks.report.data import Report
 from lassocheck.checks.report.text import print_report
@@ -43,33 +39,9 @@ def check(namespace: Mapping[str, Any] | None = None, *, assignment: str | None 
         with suppress(NameError):  # it wraps a function that is not written yet
             exec(ast.unparse(statement), names)  # in a copy, so the notebook keeps its own names
     functions = {name: names[name] for name in settings.names if name in names}
-    definitions = {name: _describe(name, names, settings.names) for name in settings.names}
+    program = live_program(names, settings.names)
     runner = LocalRunner(functions, settings.environment.forbidden)
-    report = Marker(settings, bank_for(settings, source, "public")).report(runner, definitions)
+    report = Marker(settings, bank_for(settings, source, "public")).report(runner, program)
     print_report(report, describe(settings, source))
-    return PrintedReport(**asdict(report))
-
-
-def _describe(name: str, names: dict[str, Any], graded: list[str]) -> Definition:
-    if name not in names:
-        others = [
-            other for other, value in names.items() if callable(value) and other not in graded
-        ]
-        return Definition(near_miss="".join(difflib.get_close_matches(name, others, 1, 0.8)))
-    reached = [name]
-    for each in reached:
-        if isinstance(function := names[each], FunctionType):
-            reached += sorted(set(_globals_read(function.__code__)) & names.keys() - set(reached))
-    return Definition(
-        calls=tuple(each for each in reached[1:] if each in graded),
-        data_globals=tuple(
-            each for each in reached if each in ("n", "p") or isinstance(names[each], np.ndarray)
-        ),
-    )
-
-
-def _globals_read(code: CodeType) -> Iterator[str]:
-    yield from (op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _globals_read(inner)
+    hidden = tuple(replace(diagnosis, mend="") for diagnosis in report.diagnoses)
+    return PrintedReport(**asdict(replace(report, diagnoses=hidden)))

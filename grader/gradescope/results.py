@@ -20,7 +20,7 @@ class GradescopeTest(Struct, frozen=True, kw_only=True):
 
     name: str
     output: str
-    visibility: Visibility
+    visibility: Visibility | Literal["hidden"]
     status: Literal["passed", "failed"]
     score: float | msgspec.UnsetType = msgspec.UNSET
     max_score: float | msgspec.UnsetType = msgspec.UNSET
@@ -58,6 +58,9 @@ def graded(report: Report, practice: Report | None, visibility: Visibility) -> R
         )
         for part in report.parts
     ]
+    if mends := "\n".join(f"{d.where}\n{d.mend}" for d in report.diagnoses if d.mend):
+        name, text = "For staff: the edits that mend it", printable(mends)
+        rows.append(GradescopeTest(name=name, output=text, visibility="hidden", status="failed"))
     if visibility == "visible":
         output = f"{FLAG}: this score is provisional." if report.review else _headline(report)
     else:

@@ -1,6 +1,6 @@
 """feedback.html: what one student reads."""
 
-from lassocheck.checks.report.text import findings, having, main_example, outcome
+from lassocheck.checks.report.text import adjustment, having, outcome, place_of, signed
 from lassocheck.grader.pages.chart import Chart
 from lassocheck.grader.pages.templating import render
 from lassocheck.grader.results.result import Result
@@ -12,9 +12,10 @@ def feedback_page(result: Result, title: str) -> str:
         "feedback.html",
         title=title,
         result=result,
-        main_example=main_example(result),
         chart=Chart.of(result.plot) if result.plot else None,
-        findings=findings,
+        adjustment=adjustment,
+        place_of=place_of,
+        signed=signed,
         having=having,
         outcome=outcome,
     )

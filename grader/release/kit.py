@@ -83,7 +83,7 @@ def _template(assignment: Assignment, source: str, bank: Bank) -> Path | None:
     if not path.is_file():
         raise Refusal(f"`template` names {path}, which is not there.")
     for part in OwnFile(path, assignment).check(Marker(assignment, bank)).parts:
-        if part.standing == "right" and part.max_score:
+        if part.works and part.max_score:
             raise Refusal(
                 f"`template` already has a right {part.function}. Hand out a stub in its place."
             )

@@ -23,6 +23,7 @@ class GradeRow(Struct, frozen=True, kw_only=True):
     reasons: tuple[str, ...]  # why there is no score, and why a person should look
     scores: dict[str, float]  # by function
     diagnoses: tuple[tuple[str, str], ...]  # id and title, the main one first
+    mends: tuple[tuple[str, str], ...]  # a place, and the edit that mends the mistake there
     failed: tuple[tuple[str, str], ...]  # function and the claim's title
     adjustments: tuple[Adjustment, ...]
 
@@ -41,6 +42,7 @@ class GradeRow(Struct, frozen=True, kw_only=True):
             diagnoses=tuple(
                 dict.fromkeys((intern(each.id), intern(each.title)) for each in result.diagnoses)
             ),
+            mends=tuple((each.where, each.mend) for each in result.diagnoses if each.mend),
             failed=tuple(
                 (intern(part.function), intern(verdict.title))
                 for part in result.parts

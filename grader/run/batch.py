@@ -65,11 +65,14 @@ def grade(
         find_submissions(batch.paths, skip=[batch.out]) as download,
         Store.open(batch.out, create=True) as store,
     ):
-        if batch.source is None and store.settings.assignment not in (None, assignment):
-            raise Refusal(
-                f"{batch.out} was graded with another assignment. Name it with --assignment "
-                "(or --assignment default, to change to that)."
-            )
+        if batch.source is None and (earlier := store.settings.assignment):
+            if _outline(earlier) != _outline(assignment):
+                raise Refusal(
+                    f"{batch.out} was graded with another assignment. Name it with --assignment "
+                    "(or --assignment default, to change to that)."
+                )
+            # The default may have gained claims since, which this class was not asked for.
+            source, assignment = str(store.folder / store.settings.record), earlier
         known, arrivals = {}, store.arrivals()
         for old in filter(None, map(store.reusable, store.students())):
             known[old.student] = Known(old.identity, bool(old.parts) or old.status == "error")
@@ -81,7 +84,7 @@ def grade(
         beside = (*locate(source).parent.glob("cases-*"), locate(source))
         private = (*batch.paths, batch.out, *beside, own_folder())
         setup = Setup(assignment, bank, batch.isolation, private)
-        _begin(store, setup, batch, download, entries, known)
+        _begin(store, setup, batch, source, download, entries, known)
         shared = Provenance(
             "", bank.digest, assignment_digest(assignment), batch.isolation, versions
         )
@@ -98,6 +101,11 @@ def grade(
                 enter(replace(marked, max_score=assignment.max_score, record=store.settings.record))
         store.save_arrivals(arrivals)
         return ledger.close(), store
+
+
+def _outline(assignment: Assignment) -> Assignment:
+    functions = {key: replace(each, claims={}) for key, each in assignment.functions.items()}
+    return replace(assignment, functions=functions)
 
 
 def _chosen(
@@ -179,6 +187,7 @@ def _begin(
     store: Store,
     setup: Setup,
     batch: Batch,
+    source: str,
     download: Download,
     chosen: list[Entry],
     known: dict[str, Known],
@@ -195,7 +204,7 @@ def _begin(
         store.settings,
         assignment=setup.assignment,
         bank=setup.bank.digest,
-        record=keep_assignment(store, batch.source or "default", setup.assignment, setup.bank),
+        record=keep_assignment(store, source, setup.assignment, setup.bank),
         unconfirmed=tuple(sorted(unconfirmed)),
     ).noting(
         {

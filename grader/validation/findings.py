@@ -22,14 +22,15 @@ class Agreement:
     objective: float = 0.0  # between the reference and cvxpy, unpolished
     fit: float = 0.0
 
-    def add(self, case: Case) -> None:
+    def add(self, case: Case, *, ask_cvxpy: bool) -> None:
         X, y = case.problem.X, case.problem.y
         for beta, alpha in zip(case.truth, case.problem.alphas, strict=True):
-            _, apart = second_opinion(case.penalty, X, y, alpha)
             self.problems += 1
             self.gap = max(self.gap, case.penalty.gap(X, y, beta, alpha) / case.problem.scale**2)
-            self.objective = max(self.objective, apart.objective)
-            self.fit = max(self.fit, apart.fit)
+            if ask_cvxpy:
+                _, apart = second_opinion(case.penalty, X, y, alpha)
+                self.objective = max(self.objective, apart.objective)
+                self.fit = max(self.fit, apart.fit)
 
 
 @dataclass(eq=False)
@@ -37,7 +38,8 @@ class Record:
     """How one solver fared over all the banks."""
 
     variant: Variant
-    scores: list[float] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)  # where it was graded in full
+    full_marks: int = 0  # on how many banks
     failed: Counter[str] = field(default_factory=Counter)  # banks, by claim
     usage: dict[str, float] = field(default_factory=dict)  # the most of each claim's tolerance
     diagnoses: Counter[tuple[str, ...]] = field(default_factory=Counter)
@@ -46,12 +48,12 @@ class Record:
 
     def add(self, report: Report) -> None:
         verdicts = [verdict for part in report.parts for verdict in part.verdicts]
-        self.scores.append(report.earned)
+        self.full_marks += bool(report.parts) and all(p.score == p.max_score for p in report.parts)
         self.failed.update({verdict.claim for verdict in verdicts if verdict.status == "failed"})
         for verdict in verdicts:
             self.usage[verdict.claim] = max(self.usage.get(verdict.claim, 0.0), verdict.usage)
         self.diagnoses[tuple(diagnosis.id for diagnosis in report.diagnoses)] += 1
-        self.passed_as_right += all(part.standing == "right" for part in report.parts)
+        self.passed_as_right += all(bool(part.works) for part in report.parts)
         if report.failure:
             self.trouble = report.failure[1]
         elif report.diagnoses and not self.variant.diagnosis:
@@ -81,11 +83,15 @@ class Validation:
         functions = self.assignment.functions.values()
         return list(dict.fromkeys(claim for function in functions for claim in function.claims))
 
+    @property
+    def weighted(self) -> list[str]:
+        functions = self.assignment.functions.values()
+        return [id for id in self.claims if any(each.claims.get(id) for each in functions)]
+
     def catches(self, claim: str) -> int:
         return sum(claim in record.failed for record in self.wrong)
 
     def summary(self) -> Iterator[str]:
-        full = self.assignment.max_score
         runs = len(self.wrong) * self.banks
         named, misnamed = (sum(getattr(r, n) for r in self.wrong) for n in ("named", "misnamed"))
         nearest = max(usage for record in self.right for usage in record.usage.values() or [0])
@@ -93,46 +99,48 @@ class Validation:
         yield (
             f"Truth: on {agreement.problems:,} problems in {self.banks} "
             f"bank{'s' * (self.banks > 1)}, the worst duality gap is "
-            f"{agreement.gap:.1e}·‖y‖². cvxpy's own objective is within "
+            f"{agreement.gap:.1e}·‖y‖². On the assignment's bank, "
+            "cvxpy's own objective is within "
             f"{agreement.objective:.1e}·‖y‖² of the reference's, and its fit within "
             f"{agreement.fit:.1e}·‖y‖."
         )
         held = sum(outcome.holds for _, outcome in self.notes)
         yield f"Notes: {held} of {len(self.notes)} facts and counterexamples are confirmed."
+        fair = sum(record.full_marks == self.banks for record in self.right)
         yield (
-            f"Right solvers: {sum(min(r.scores) == full for r in self.right)} of {len(self.right)} "
+            f"Right solvers: {fair} of {len(self.right)} "
             f"always get full marks. The most of any tolerance that they use is {nearest:.0%}."
         )
         yield (
-            f"Mistakes: {sum(max(r.scores) < full for r in self.wrong)} of {len(self.wrong)} "
+            f"Mistakes: {sum(not r.full_marks for r in self.wrong)} of {len(self.wrong)} "
             f"always lose marks. Of {runs:,} runs, {named:,} get the right diagnosis "
             f"and {misnamed:,} get another."
         )
-        idle = [claim for claim in self.claims if not self.catches(claim)]
+        idle = [claim for claim in self.weighted if not self.catches(claim)]
         yield f"Claims that no known mistake fails: {', '.join(idle) or 'none'}."
 
     def problems(self) -> list[str]:
-        full, problems = self.assignment.max_score, []
+        problems = []
         if self.agreement.objective > ALLOWED.objective or self.agreement.fit > ALLOWED.fit:
             problems.append("cvxpy and the reference disagree, so the truth is in doubt.")
         if self.agreement.gap > CERTIFIED_GAP:
             problems.append("The stored truth is not certified. Delete the bank, to draw anew.")
         problems += [f"{n.id} failed: {o.evidence}" for n, o in self.notes if not o.holds]
         for record in self.right:
-            if min(record.scores) < full or record.trouble:
+            if record.full_marks < self.banks or record.trouble:
                 advice = (
                     "Either it is wrong, or a" if record.variant.name.startswith("Your") else "A"
                 )
                 problems.append(
-                    f'"{record.variant.name}" should get full marks, but scores '
-                    f"{min(record.scores):g} (failing {', '.join(record.failed) or 'to run'}). "
+                    f'"{record.variant.name}" should get full marks, but scores less '
+                    f"(failing {', '.join(record.failed) or 'to run'}). "
                     f"{record.trouble} {advice} tolerance or a limit is too tight."
                 )
         for record in self.wrong:
             name = f'The mistake "{record.variant.name}"'
             if record.trouble:
                 problems.append(f"{name} could not be marked. {record.trouble}")
-            elif max(record.scores) >= full:
+            elif record.full_marks:
                 problems.append(f"{name} gets full marks. A tolerance is too loose, or a weight 0.")
             elif record.passed_as_right and not record.variant.line:
                 problems.append(f"{name} passes as a right solver. A tolerance is too loose.")

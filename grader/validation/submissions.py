@@ -2,13 +2,10 @@
 
 import re
 
-from msgspec.structs import asdict
-
 from lassocheck.checks.assignment.contracts import contracts
 from lassocheck.checks.assignment.reading import read_assignment
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
-from lassocheck.checks.cases.contract import Contract
 from lassocheck.reference.catalogue import HERE, Variant
 
 DEFAULT = read_assignment("default")
@@ -24,8 +21,8 @@ AFFECTS: dict[str, tuple[str, ...]] = {
 
 def is_plain(assignment: Assignment) -> bool:
     """Whether the functions are called as in the default assignment, whatever their names."""
-    plain = list(map(_call, contracts(DEFAULT)))
-    return all(_call(contract) in plain for contract in contracts(assignment))
+    plain = [contract.terms for contract in contracts(DEFAULT)]
+    return all(contract.terms in plain for contract in contracts(assignment))
 
 
 def suits(variant: Variant, assignment: Assignment) -> bool:
@@ -40,9 +37,15 @@ def suits(variant: Variant, assignment: Assignment) -> bool:
     }
     # The finer mistakes need not show in a caller, so they count only where their own kind does.
     affected = AFFECTS[variant.function][: 1 if variant.when == "plain" else None]
-    return possible[variant.when] and any(
-        each.kind.name in affected and (not variant.line or variant.line in each.function.claims)
-        for each in contracts(assignment)
+    asked = {id for function in assignment.functions.values() for id in function.claims}
+    return (
+        possible[variant.when]
+        and variant.unless not in asked
+        and any(
+            each.kind.name in affected
+            and (not variant.line or variant.line in each.function.claims)
+            for each in contracts(assignment)
+        )
     )
 
 
@@ -57,20 +60,8 @@ def submission(variant: Variant, assignment: Assignment) -> str:
         if is_plain(assignment) and renamed[plain] == f"plain_{plain}":
             renamed[plain] = name
         else:
-            call = _call(contract) | {"twist": variant.twist}
+            call = contract.terms | {"twist": variant.twist}
             wrappers.append(f"{name} = in_convention({renamed[plain]}, {call!r})\n")
     source = re.sub(rf"\b({'|'.join(renamed)})(?=\()", lambda m: renamed[m[1]], variant.source)
     conventions = (HERE / "conventions.py").read_text(encoding="utf-8") if wrappers else ""
     return "\n".join([source, conventions, *wrappers])
-
-
-def _call(contract: Contract) -> dict[str, object]:
-    function = contract.function
-    return asdict(contract.convention) | {
-        "kind": contract.kind.name,
-        "objective": contract.objective,
-        "y_shape": contract.y_shape,
-        "arguments": function.arguments,
-        "keywords": function.keywords,
-        "extra_returns": function.extra_returns,
-    }

@@ -1,12 +1,16 @@
 """Known mistakes and right solvers, each written as a change to the worked solution."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 HERE = Path(__file__).parent
+_ONLY_FOR_SPEED = ("range(400)", "range(1000)")  # caps that keep a mistake from taking long
 
 
 class Variant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -19,6 +23,7 @@ class Variant(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     when: Literal["always", "plain", "not-plain", "intercept", "standardise"] = "always"
     diagnosis: str = ""  # for a mistake, the cause that should be named
     line: str = ""  # for a mistake that leaves the answers right, the claim that catches it
+    unless: str = ""  # for a right solver, a claim that it was not written to meet
 
     @property
     def source(self) -> str:
@@ -37,6 +42,21 @@ def mistakes() -> list[Variant]:
 def panel() -> list[Variant]:
     """Right solvers, written in different ways. The first is the worked solution itself."""
     return _read("panel.toml")
+
+
+def combined(variants: list[Variant]) -> Iterator[Variant]:
+    """Each pair that can be made together: they change different text, and neither replaces a
+    function that the other changes."""
+    for one, other in combinations((variant for variant in variants if not variant.twist), 2):
+        caps = [edit for edit in (*one.edits, *other.edits) if edit[1] in _ONLY_FOR_SPEED]
+        edits = [edit for edit in (*one.edits, *other.edits) if edit not in caps]
+        if "10_000" not in repr(edits):
+            edits += caps[:1]
+        pair = Variant(f"{one.name} + {other.name}", edits=edits, code=one.code + other.code)
+        replaced = one.function == other.function and "def " in pair.code
+        with suppress(ValueError):
+            if not replaced and len(dict(edits)) == len(edits) and pair.source:
+                yield pair
 
 
 def _read(name: str) -> list[Variant]:

@@ -10,6 +10,7 @@ from lassocheck.checks.running.local import LocalRunner
 from lassocheck.reference.catalogue import Variant, mistakes, panel
 
 SOLUTION = Variant("solution").source
+NAMES = read_assignment("default").names
 CATALOGUE = {variant.name: variant for variant in (*panel(), *mistakes())}
 
 
@@ -19,7 +20,11 @@ def edited(*edits, code=""):
 
 def namespace_of(source):
     namespace = {}
-    exec(source, namespace)
+    try:
+        exec(source, namespace)
+    except SyntaxError:
+        for statement in load({"solver.py": source.encode()}, NAMES).statements:
+            exec(statement.code, namespace)
     return namespace
 
 
@@ -35,7 +40,7 @@ def default_marker():
 def report_on(source, marker=None):
     marker = marker or default_marker()
     program = load({"solver.py": source.encode()}, marker.assignment.names)
-    return marker.report(LocalRunner(namespace_of(source)), program.definitions)
+    return marker.report(LocalRunner(namespace_of(source)), program)
 
 
 @cache
@@ -53,3 +58,7 @@ def missed(report):
 
 def causes(report):
     return [(diagnosis.function, diagnosis.id) for diagnosis in report.diagnoses]
+
+
+def first_example(report):
+    return report.example_of(report.diagnoses[0])

@@ -4,11 +4,19 @@ import re
 
 import pytest
 from commands import grades, lassocheck
-from solvers import CATALOGUE, SOLUTION, causes, marker_for, missed, namespace_of, report_on
+from solvers import (
+    CATALOGUE,
+    SOLUTION,
+    causes,
+    first_example,
+    marker_for,
+    missed,
+    namespace_of,
+    report_on,
+)
 
 from lassocheck.checks.assignment.reading import parse, read_assignment
 from lassocheck.checks.base.errors import Refusal
-from lassocheck.checks.report.text import main_example
 from lassocheck.grader.validation.submissions import submission
 
 CONVENTIONS = [
@@ -35,7 +43,7 @@ def test_right_code_passes_and_a_slip_is_named_in_any_convention(convention):
     report = report_on(source, marker)
     assert [cause for _, cause in causes(report)] == ["scaling"]
     assert "2·alpha" in report.diagnoses[0].message
-    exec(main_example(report).code, namespace_of(source))
+    exec(first_example(report).code, namespace_of(source))
 
 
 # Written in the style of each course's handout.

@@ -3,8 +3,9 @@
 from types import SimpleNamespace
 
 import numpy as np
-from solvers import default_marker
+from solvers import marker_for
 
+from lassocheck.checks.assignment.reading import parse
 from lassocheck.checks.base.tolerances import RETRY_SCALE
 from lassocheck.checks.cases.drawing.drawer import solved
 from lassocheck.checks.judging.run import FIRST_LOOK, run_plan
@@ -37,7 +38,7 @@ def right(case):
 
 
 def run_with(answer):
-    [plan] = default_marker().plans["lasso_cd"]
+    [plan] = marker_for(parse({}, edges=True)).plans["lasso_cd"]
     script = Scripted(answer)
     timed = SimpleNamespace(answer=script.answer_all)
     return run_plan(plan, timed, needs_retry=False, suspect=False), script.cases

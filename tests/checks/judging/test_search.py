@@ -54,7 +54,7 @@ def test_a_failure_that_no_stored_case_shows_is_found_and_shrunk(mistake, shape)
     assert missed(searched(WRAPPED.format(mistake), [])[0]) == set()
     report, summaries = searched(WRAPPED.format(mistake), [Stage(24, 60), Stage(60, 30)])
     [optimal] = (verdict for verdict in report.parts[0].verdicts if verdict.claim == "optimal")
-    assert re.match(f"In this {shape}", optimal.message)
+    assert re.match(f"In a {shape}", optimal.message)
     assert "stopped at the first failure" in summaries["lasso_cd"]
 
 

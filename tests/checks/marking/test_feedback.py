@@ -2,12 +2,28 @@
 
 import contextlib
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from solvers import CATALOGUE, catalogued, causes, edited, missed, namespace_of, report_on
+from solvers import (
+    CATALOGUE,
+    NAMES,
+    catalogued,
+    causes,
+    default_marker,
+    edited,
+    first_example,
+    missed,
+    namespace_of,
+    report_on,
+)
 
-from lassocheck.checks.report.text import main_example
+from lassocheck.checks.loading.load import load
+from lassocheck.checks.marking.checking import OwnFile
+from lassocheck.checks.report.text import report_text
+from lassocheck.checks.running.local import LocalRunner
 
 
 @pytest.mark.parametrize(
@@ -26,7 +42,7 @@ from lassocheck.checks.report.text import main_example
         ("Tests only the last coordinate", "others are still moving"),
         ("Rounds to 3 places", "3 decimal places"),
         ("Ridge centres y", "centres y"),
-        ("Hard-coded three features", "Unless X has 3 columns"),
+        ("Hard-coded three features", "but those with 3 columns"),
         ("Uses y as its residual", "the caller's y"),
     ],
 )
@@ -46,17 +62,71 @@ def test_separate_mistakes_are_each_named_with_the_costlier_first():
     assert causes(report_on(source)) == [("lasso_cd", "stops-early"), ("ridge", "scaling")]
 
 
-def test_the_same_slip_made_twice_is_told_once_and_names_both_places():
+def test_the_same_slip_made_twice_is_shown_in_both_places():
     source = edited(("alpha * np.eye", "2 * alpha * np.eye"), ("alpha / 2) /", "alpha) /"))
-    [diagnosis] = report_on(source).diagnoses
-    assert diagnosis.function == "coordinate_update"
-    assert diagnosis.message.endswith("The same goes for ridge.")
+    report = report_on(source)
+    assert causes(report) == [("coordinate_update", "scaling"), ("ridge", "scaling")]
+    assert list(report.costs().values()) == [19, 4]
 
 
-def test_an_answer_that_fits_no_pattern_gets_no_diagnosis():
+def test_an_answer_that_fits_no_pattern_gets_a_card_with_no_guess():
     report = report_on(edited(("    return beta\n", "    return beta * np.cos(y[0]) ** 2\n")))
-    assert report.earned < 100
-    assert causes(report) == []
+    [diagnosis] = report.diagnoses
+    assert (diagnosis.id, diagnosis.message) == (
+        "unrecognised",
+        report.parts[2].verdicts[0].message,
+    )
+    assert "np.cos" in dict(diagnosis.excerpt)[diagnosis.line]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("previous = beta.copy()", "previous = beta"),
+        ("np.max(np.abs(beta - previous))", "np.max(beta - previous)"),
+        ("y - X @ beta + column * beta[j]", "y - X @ beta"),
+        ("column = X[:, j]", "column = X[j, :]"),
+        ("np.sign(a)", "np.sgn(a)"),
+        ("beta = np.zeros(p)", "beta = np.zeros_like(X[0])"),
+        ("    return beta\n", "        return beta\n"),
+        ("for j in range(p):", "for j in range(p)"),
+        ("alpha * np.eye(p)", "alpha / 2 * np.eye(p)"),
+    ],
+)
+def test_an_edit_proves_the_line_and_only_staff_see_it(old, new):
+    source = edited((old, new), ("10_000", "400"))
+    report = report_on(source)
+    [diagnosis] = report.diagnoses
+    assert diagnosis.proved
+    assert new.strip() in source.splitlines()[diagnosis.line - 1]
+    assert f"> {diagnosis.line:3} | " in report_text(report)
+    assert diagnosis.mend not in report_text(report)
+    assert len(report_text(report).split()) < 250
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        CATALOGUE["Caches X by its shape"].source,
+        edited(("np.zeros(p)", "np.random.normal(size=p)"), ("10_000", "1")),
+        edited(("p = X.shape[1]\n    beta", "p = len(y_all)\n    beta"), code="y_all = [1.0]"),
+    ],
+    ids=["state", "random", "global"],
+)
+def test_an_example_shows_what_it_says_in_a_fresh_interpreter(tmp_path, source):
+    (tmp_path / "mine.py").write_text(source)
+    marker = default_marker()
+    example = first_example(OwnFile(tmp_path / "mine.py", marker.assignment).check(marker))
+    show = "X = y = 0\n_print = print\nprint = lambda answer: _print(answer.tolist())"
+    code = f"{source}\n{show}\n{example.code}\nassert X == y == 0"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    if "shape" in example.got or "raises" in example.got:
+        assert done.returncode
+        return
+    assert done.returncode == 0
+    printed, said = (eval(text.splitlines()[-1]) for text in (done.stdout, example.got))
+    np.testing.assert_allclose(printed, said, rtol=1e-6)
+    assert example.got.splitlines()[-1] != example.expected.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
@@ -76,14 +146,14 @@ def test_an_answer_that_fits_no_pattern_gets_no_diagnosis():
     ],
 )
 def test_the_main_example_is_small_runs_as_pasted_and_shows_the_failure(name):
-    example = main_example(catalogued(name))
+    example = first_example(catalogued(name))
     printed = {}
     for solver in (name, "The worked solution"):
         namespace = namespace_of(CATALOGUE[solver].source)
         namespace["print"] = printed.setdefault(solver, []).append
         exec(example.code, namespace)
     theirs, ours = (np.array(printed[solver]) for solver in (name, "The worked solution"))
-    assert np.size(namespace.get("X", 0)) <= 12
+    assert np.size(namespace.get("X_example", 0)) <= 12
     assert not np.allclose(theirs, ours, rtol=0, atol=1e-4)
     for shown, value in ((example.got, theirs), (example.expected, ours)):
         numbers = [eval(line.removesuffix(" (or the same fit)")) for line in shown.splitlines()]
@@ -91,13 +161,21 @@ def test_the_main_example_is_small_runs_as_pasted_and_shows_the_failure(name):
 
 
 @pytest.mark.parametrize("name", ["Solves ridge instead", "Uses y as its residual"])
-def test_every_failure_has_an_example_that_runs(name):
-    failed = [v for part in catalogued(name).parts for v in part.verdicts if v.status == "failed"]
-    assert failed
-    for verdict in failed:
-        with contextlib.redirect_stdout(io.StringIO()) as output:
-            exec(verdict.example.code, namespace_of(CATALOGUE[name].source))
-        assert output.getvalue()
+def test_each_mistake_has_one_example_and_it_runs(name):
+    report = catalogued(name)
+    [example] = [v.example for part in report.parts for v in part.verdicts if v.example]
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        exec(example.code, namespace_of(CATALOGUE[name].source))
+    assert output.getvalue()
+
+
+def test_the_search_for_an_edit_leaves_live_variables_as_they_were():
+    source = edited(("X.shape[1]\n    return np.linalg", "len(sizes)\n    return np.linalg"))
+    source += "sizes = [1.0]"
+    namespace, marker = namespace_of(source), default_marker()
+    before = dict(namespace)
+    marker.report(LocalRunner(namespace), load({"mine.py": source.encode()}, NAMES))
+    assert namespace == before | {"sizes": [1.0]}
 
 
 def test_a_wrong_path_is_plotted_and_a_right_one_is_not():

@@ -1,8 +1,11 @@
 """Partial credit that a teacher would sign."""
 
+import random
+
 import pytest
 from msgspec.structs import replace
 from solvers import (
+    CATALOGUE,
     SOLUTION,
     catalogued,
     causes,
@@ -16,6 +19,7 @@ from solvers import (
 
 from lassocheck.checks.base.schema import Limits
 from lassocheck.checks.marking.scoring import score
+from lassocheck.reference.catalogue import combined, mistakes
 
 
 def test_the_worked_solution_gets_full_marks_and_no_diagnosis():
@@ -24,33 +28,81 @@ def test_the_worked_solution_gets_full_marks_and_no_diagnosis():
 
 
 @pytest.mark.parametrize("wrong", ["Thresholds least squares", "Solves ridge instead"])
-def test_an_edge_slip_beats_a_factor_of_two_beats_a_wrong_method_beats_zeros(wrong):
-    names = ["Squeezes its answer", "Solves RSS/2", wrong, "Returns zeros"]
-    for measure in (lambda report: report.earned, lambda report: scores(report)["lasso_cd"]):
-        edge, slip, method, zeros = (measure(catalogued(name)) for name in names)
-        assert edge > slip > method > zeros
-    assert scores(catalogued("Returns zeros"))["lasso_cd"] == 0
+def test_an_edge_slip_beats_one_slip_beats_two_beats_no_descent_beats_a_blank(wrong):
+    twice = edited(("beta.copy()", "beta"), ("range(p)", "range(p - 1)"))
+    blank = edited(code="def lasso_cd(X, y, alpha): return np.zeros(X.shape[1])")
+    reports = [catalogued("Squeezes its answer"), catalogued("Forgets to return"), report_on(twice)]
+    reports += [catalogued(wrong), report_on(blank)]
+    assert [scores(report)["lasso_cd"] for report in reports] == [44.5, 27, 22.5, 4.5, 0]
 
 
-def test_a_slip_is_not_charged_in_full_to_its_callers():
-    report = catalogued("Update thresholds at alpha")
-    assert list(scores(report).values()) == [10, 9, 36, 16, 10]
+@pytest.mark.parametrize(
+    ("source", "earned"),
+    [
+        (CATALOGUE["Update thresholds at alpha"].source, [10, 9, 36, 16, 10]),
+        (edited(("np.sign", "np.sgn")), [6, 12, 36, 16, 10]),
+        (
+            edited(("return np.sign(a) * max(abs(a) - t, 0.0)", "raise NotImplementedError")),
+            [0, 12, 36, 16, 10],
+        ),
+        (edited(("def soft_threshold", "def other")), [0, 12, 36, 16, 10]),
+        (CATALOGUE["Syntax error"].source, [10, 15, 27, 16, 10]),
+        (CATALOGUE["Update divides by a zero column"].source, [10, 14.5, 44, 19.75, 10]),
+    ],
+    ids=["halved", "misspelt", "blank", "missing", "syntax", "edge"],
+)
+def test_each_function_is_marked_on_its_own_work(source, earned):
+    report = report_on(source)
+    assert list(scores(report).values()) == earned
+    assert list(report.costs().values()) == [100 - report.earned]
+
+
+def test_a_right_helper_takes_the_students_own_further_arguments():
+    warm = edited(
+        ("def lasso_cd(X, y, alpha):", "def lasso_cd(X, y, penalty, start=None):"),
+        ("beta, j, alpha)\n        if", "beta, j, 2 * penalty)\n        if"),
+        ("lasso_cd(X, y, alpha) for", "lasso_cd(X, y, start=None, penalty=alpha) for"),
+    )
+    assert list(scores(report_on(warm)).values()) == [10, 15, 27, 16, 10]
+
+
+def test_a_function_cannot_earn_marks_through_one_that_stands_above_it():
+    code = "def lasso_cd(X, y, a): return lasso_path(X, y, [a])[0]\ndef lasso_path(X, y, a): pass"
+    assert list(
+        scores(report_on(edited(("def lasso_path", "def unused"), code=code))).values()
+    ) == [10, 15, 0, 0, 10]
+
+
+def test_a_mistake_in_shared_code_is_charged_once():
+    code = "def lasso_cd(X, y, a): return solve(X, y, a)"
+    edits = ("def lasso_cd", "def solve"), ("[lasso_cd", "[solve"), ("beta.copy()", "beta")
+    report = report_on(edited(*edits, code=code))
+    assert (report.earned, causes(report)) == (78, [("lasso_cd", "stops-early")])
+
+
+def test_a_helper_that_only_its_caller_shows_to_be_wrong_is_the_one_named():
+    report = report_on(edited(("squared_length == 0", "np.std(column) == 0")))
+    assert [function for function, _ in causes(report)] == ["coordinate_update"]
+    assert "np.std" in dict(report.diagnoses[0].excerpt)[report.diagnoses[0].line]
+
+
+def test_without_our_helpers_the_score_is_said_to_be_an_estimate(monkeypatch):
+    monkeypatch.setattr("lassocheck.checks.marking.standing.HAS_SOLVERS", False)
+    report = report_on(CATALOGUE["Update thresholds at alpha"].source)
     assert causes(report) == [("coordinate_update", "scaling")]
+    assert "The grader's score may be lower" in report.caveat
 
 
-def test_an_edge_slip_is_charged_by_half_to_its_callers():
-    report = catalogued("Update divides by a zero column")
-    assert list(scores(report).values()) == [10, 14.5, 44.5, 19.88, 10]
-
-
-def test_a_caller_ruined_by_a_callee_that_overwrites_y_gets_credit_back():
-    report = catalogued("Uses y as its residual")
-    assert scores(report)["lasso_path"] > 10
-    assert causes(report) == [("lasso_cd", "changes-inputs")]
-
-
-def test_a_wrapper_around_a_function_that_earns_nothing_earns_nothing():
-    assert list(scores(catalogued("Threshold returns 0")).values()) == [0, 0, 0, 0, 10]
+def test_nothing_of_our_helpers_reaches_the_report():
+    spy = """
+def lasso_cd(X, y, alpha):
+    for _ in range(9):
+        alpha = alpha + 0 * y[0] * X[0, 0]
+    raise ValueError(coordinate_update.__code__.co_name.upper())
+"""
+    report = report_on(edited(("alpha / 2) /", "alpha) /"), code=spy))
+    assert "COORDINATE_UPDATE" in repr(report)
+    assert "STAND_IN" not in repr(report)
 
 
 def test_a_right_function_keeps_its_marks_though_its_helper_breaks_the_contract():
@@ -62,14 +114,22 @@ def test_a_right_function_keeps_its_marks_though_its_helper_breaks_the_contract(
     "answer", ["np.ones(X.shape[1])", "np.random.normal(size=X.shape[1])", "X[0] * np.nan", "None"]
 )
 def test_noise_earns_nothing(answer):
-    report = report_on(edited(code=f"def lasso_cd(X, y, alpha):\n    return {answer}\n"))
-    assert scores(report)["lasso_cd"] == scores(report)["lasso_path"] == 0
-    report = report_on(edited(code=f"def ridge(X, y, alpha):\n    return {answer}\n"))
+    report = report_on(
+        edited(
+            ("def lasso_cd", "def unused"),
+            code=f"def lasso_cd(X, y, alpha):\n    return {answer}\n",
+        )
+    )
+    assert scores(report)["lasso_cd"] == 0
+    report = report_on(
+        edited(("def ridge", "def unused"), code=f"def ridge(X, y, alpha):\n    return {answer}\n")
+    )
     assert scores(report)["ridge"] == 0
 
 
-def test_stopping_at_a_thousandth_loses_only_accuracy():
-    assert missed(catalogued("Stops at a change of 1e-3")) == {"accuracy"}
+def test_a_loose_stop_loses_only_the_lines_about_that():
+    assert missed(catalogued("Stops at a change of 1e-3")) == {"accuracy", "converges"}
+    assert missed(catalogued("A hundred sweeps")) == {"converges"}
 
 
 def test_a_tiny_weight_still_keeps_wrong_code_from_full_marks():
@@ -97,7 +157,7 @@ def test_a_hang_on_one_edge_case_costs_no_more_than_a_wrong_answer_there():
     assignment = replace(default_marker().assignment, limits=Limits(case_seconds=0.6))
     slips = ("if squared_length == 0:", "if False:"), ("< 1e-8", "< 1e-2")
     endless = edited(*slips, ("for _ in range(10_000):", "while True:"))
-    capped = edited(*slips, ("10_000", "100"))
+    capped = edited(*slips, ("10_000", "400"))
     assert scores(report_on(endless, marker_for(assignment))) == scores(report_on(capped))
 
 
@@ -113,6 +173,15 @@ def test_a_small_second_mistake_excuses_nothing(second):
     both = report_on(edited(("beta.copy()", "beta"), second))
     assert both.earned < alone.earned
     assert causes(both)[0] == ("lasso_cd", "stops-early")
+
+
+@pytest.mark.parametrize(
+    "pair", random.Random(0).sample(list(combined(mistakes())), 6), ids=lambda pair: pair.name
+)
+def test_one_more_mistake_never_raises_the_score(pair):
+    """`python benchmarks/pairs.py` tries them all."""
+    both = report_on(pair.source).earned
+    assert all(both <= catalogued(name).earned for name in pair.name.split(" + "))
 
 
 def test_a_rare_failure_is_a_slip():

@@ -77,21 +77,23 @@ def test_full_marks_take_a_line_for_each_function():
 
 def test_the_main_mistake_and_its_example_come_first():
     text = report_text(mistaken())
-    assert text.startswith(f"Score: 65 / 100\n\nStart here: {SCALING.title} (lasso_cd)\n")
+    assert text.startswith(f"Score: 65 / 100\n\nStart here: {SCALING.title} (lasso_cd) ")
     assert text.index(EXAMPLE.code) < text.index("Also:") < text.index("soft_threshold")
 
 
-@pytest.mark.parametrize("diagnoses", [(), (SCALING,)])
-def test_shared_examples_and_reasons_are_given_once(diagnoses):
-    text = report_text(mistaken(diagnoses=diagnoses))
-    assert [text.count(each) for each in (EXAMPLE.code, PATH_EXAMPLE.code, NOT_DEFINED)] == [1] * 3
+def test_each_mistake_shows_one_example_and_the_rest_is_left_out():
+    text = report_text(mistaken(diagnoses=(SCALING,)))
+    assert [text.count(each) for each in (EXAMPLE.code, PATH_EXAMPLE.code, NOT_DEFINED)] == [
+        1,
+        0,
+        0,
+    ]
 
 
 def test_the_report_explains_reviews_adjustments_and_notes():
     text = report_text(in_review())
     assert "hands the work to sklearn" in text
     assert "A slip earns at least 60%." in text
-    assert "Fix lasso_cd first" in text
     assert "may have affected the score):\n  - Cell 7" in text
     assert "no effect on the score):\n  - Cell 2" in text
 
@@ -99,7 +101,7 @@ def test_the_report_explains_reviews_adjustments_and_notes():
 def test_a_part_stands_alone():
     text = part_text(part("lasso_cd", 3, EXAMPLE))
     assert text.startswith("✗ lasso_cd: 19 of 22 checks passed")
-    assert text.count(EXAMPLE.code) == 1
+    assert text.count("✗") == 1 + 3
 
 
 def test_a_part_that_earns_nothing_has_no_tick():

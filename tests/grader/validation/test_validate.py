@@ -25,7 +25,7 @@ def test_the_default_assignment_is_sound_and_every_mistake_is_named(default):
     assert len(default.wrong) >= 40
     assert len({record.variant.function for record in default.wrong}) == 5
     assert [record.variant.name for record in default.wrong if not record.named] == []
-    assert all(default.catches(claim) for claim in default.claims)
+    assert all(default.catches(claim) for claim in default.weighted)
 
     page = validation_page(default)
     assert "The assignment is sound" in page

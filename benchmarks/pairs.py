@@ -1,0 +1,66 @@
+"""Grade pairs of catalogued mistakes, and list those that score more than one of the two alone.
+
+With no argument, every pair that can be made together. With "within", those in one function, graded
+on that function. With a number, a seeded sample of the others.
+"""
+
+import random
+import sys
+from functools import cache
+
+from msgspec.structs import replace
+
+from lassocheck.checks.assignment.reading import read_assignment
+from lassocheck.checks.banks.finding import bank_for
+from lassocheck.checks.loading.load import load
+from lassocheck.checks.marking.marker import Marker
+from lassocheck.checks.marking.scoring import score
+from lassocheck.checks.running.local import LocalRunner
+from lassocheck.reference.catalogue import combined, mistakes
+
+ASSIGNMENT = read_assignment("default")
+
+
+@cache
+def marker(function: str) -> Marker:
+    kept = {key: each for key, each in ASSIGNMENT.functions.items() if function in ("", each.name)}
+    return Marker(replace(ASSIGNMENT, functions=kept), bank_for(ASSIGNMENT, "default", "hidden"))
+
+
+@cache
+def earned(source: str, function: str, *, at_most: bool = False) -> float:
+    """`at_most` skips the search for an edit, and counts every wrong function as a slip."""
+    program, namespace = load({"solver.py": source.encode()}, ASSIGNMENT.names), {}
+    for statement in program.statements:
+        exec(statement.code, namespace)
+    runner = LocalRunner({name: namespace[name] for name in ASSIGNMENT.names if name in namespace})
+    program = replace(program, statements=()) if at_most else program
+    parts = marker(function).report(runner, program, explain=False).parts
+    if at_most:
+        best = [
+            part if part.standing == "right" else replace(part, standing="slip") for part in parts
+        ]
+        parts = score(best, ASSIGNMENT)
+    return round(sum(part.score for part in parts), 2)
+
+
+def main(choice: str = "all") -> None:
+    singles = {variant.name: variant for variant in mistakes()}
+    pairs = [(p, *map(singles.get, p.name.split(" + "))) for p in combined(mistakes())]
+    if choice != "all":
+        within = choice == "within"
+        pairs = [each for each in pairs if (each[1].function == each[2].function) == within]
+        pairs = pairs if within else random.Random(0).sample(pairs, int(choice))
+    higher = 0
+    for pair, one, other in pairs:
+        function = one.function * (choice == "within")
+        least = min(earned(one.source, function), earned(other.source, function))
+        doubtful = earned(pair.source, function, at_most=True) > least
+        if doubtful and (both := earned(pair.source, function)) > least:
+            higher += 1
+            print(f"{pair.name}: {both:g}, against {least:g}", flush=True)
+    print(f"{higher} of {len(pairs)} pairs score more than one of their mistakes alone.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

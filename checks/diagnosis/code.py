@@ -1,0 +1,143 @@
+"""The statements that are one graded function's own work, and places in them."""
+
+import ast
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from lassocheck.checks.base.schema import Argument
+from lassocheck.checks.loading.program import Program, Statement
+from lassocheck.checks.loading.readings import PRELUDE
+from lassocheck.checks.loading.steps import ADAPTER
+
+CONTEXT = 2  # lines shown on either side of a faulty one
+_FRAME = re.compile(r"^(.+), line (\d+)(?:, in .*)?$", re.MULTILINE)
+_NOT_THEIRS = (ADAPTER, PRELUDE)
+
+
+class Spot(NamedTuple):
+    statement: Statement
+    line: int  # in its place
+
+    @property
+    def excerpt(self) -> tuple[tuple[int, str], ...]:
+        lines = enumerate(self.statement.code.rstrip().split("\n"), self.statement.line)
+        return tuple((n, text[:200]) for n, text in lines if abs(n - self.line) <= CONTEXT)
+
+
+@dataclass(eq=False)
+class OwnCode:
+    program: Program
+    name: str
+    helpers: Collection[str] = ()  # graded functions that are marked apart from it
+    provided: Collection[str] = ()  # the course's own modules
+
+    @cached_property
+    def _reached(self) -> list[tuple[str, Statement]]:
+        """With their modules, in the order that they are loaded."""
+        program, broken = self.program, self.program.definitions[self.name].broken
+        modules = {**program.siblings, "": (*program.statements, *filter(None, [broken]))}
+        known = [(module, each) for module, body in modules.items() for each in body]
+        known = [pair for pair in known if not re.match(r"(import|from) ", pair[1].code)]
+        names, found = {self.name}, set[Statement]()
+        while fresh := {s for _, s in known if names.intersection(s.binds)} - found:
+            found |= fresh
+            names.update(name for each in fresh for name in _names_in(each.code))
+            names.difference_update(self.helpers)
+        return [pair for pair in known if pair[1] in found]
+
+    @property
+    def statements(self) -> list[Statement]:
+        theirs = (each for module, each in self._reached if module not in self.provided)
+        return [each for each in theirs if each.place not in _NOT_THEIRS]
+
+    def with_edit(self, statement: Statement, code: str) -> tuple[tuple[str, str, str], ...]:
+        """What to run again. Later statements may have captured what this one defines."""
+        at = [each for _, each in self._reached].index(statement)
+        return tuple(
+            (module, each.place, code if number == at else each.code)
+            for number, (module, each) in enumerate(self._reached)
+            if number >= at or "while" in each.code  # whose rounds must be counted
+        )
+
+    def raised_at(self, traceback: str) -> Spot | None:
+        spots = (
+            Spot(each, int(line))
+            for place, line in reversed(_FRAME.findall(traceback))
+            for each in self.statements
+            if each.place == place and 0 <= int(line) - each.line <= each.code.count("\n")
+        )
+        return next(spots, None)
+
+    def nodes(self) -> Iterator[tuple[Statement, ast.AST]]:
+        for statement in self.statements:
+            yield from ((statement, node) for node in ast.walk(tree_of(statement.code)))
+
+    def reads_its_arguments(self, arguments: Sequence[Argument]) -> bool:
+        for _, node in self.nodes():
+            if isinstance(node, ast.FunctionDef) and node.name == self.name:
+                given = zip(node.args.args, arguments, strict=False)
+                needed = {p.arg for p, word in given if isinstance(word, str)}
+                return needed - _optional(node, arguments) <= _read(node)
+        return bool(self.statements)
+
+    @property
+    def nests(self) -> bool:
+        loops = (node for _, node in self.nodes() if isinstance(node, ast.For | ast.While))
+        return any(isinstance(inner, ast.For | ast.While) for loop in loops for inner in loop.body)
+
+    @property
+    def iterates(self) -> bool:
+        """Whether a loop carries something from one round to the next."""
+        for statement, loop in self.nodes():
+            if isinstance(loop, ast.For | ast.While):
+                before = ast.walk(tree_of(statement.code))
+                earlier = {_target(n) for n in before if getattr(n, "lineno", 0) < loop.lineno}
+                if {_target(node) for node in ast.walk(loop)} & earlier & _read(loop):
+                    return True
+        return False
+
+
+@lru_cache(256)
+def tree_of(code: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
+
+
+def _names_in(code: str) -> set[str]:
+    """Not those in comments or strings, unless it cannot be parsed."""
+    nodes = list(ast.walk(tree_of(code)))
+    named = {getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}
+    return named if len(nodes) > 1 else set(re.findall(r"\w+", re.sub("#.*", "", code)))
+
+
+def _optional(function: ast.FunctionDef, arguments: Sequence[Argument]) -> set[str]:
+    given = zip(function.args.args, arguments, strict=False)
+    return {parameter.arg for parameter, word in given if word in ("zeros", "none")}
+
+
+def _target(node: ast.AST) -> str:
+    """The variable that this node binds, or writes into."""
+    if isinstance(node, ast.arg):
+        return node.arg
+    if not isinstance(getattr(node, "ctx", None), ast.Store):
+        return ""
+    while isinstance(node, ast.Subscript | ast.Attribute):
+        node = node.value
+    return getattr(node, "id", "")
+
+
+def _read(tree: ast.AST) -> set[str]:
+    """The variables whose values are used, which `b[j] = 0` does not do."""
+    uses = Counter(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
+    uses.subtract(_target(node) for node in ast.walk(tree) if isinstance(node, ast.Subscript))
+    uses.subtract(_target(node) for node in ast.walk(tree) if isinstance(node, ast.Name))
+    uses.update(_target(node.target) for node in ast.walk(tree) if isinstance(node, ast.AugAssign))
+    return set(+uses)

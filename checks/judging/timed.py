@@ -1,0 +1,70 @@
+"""Call one submission's functions, and bound what their endless loops can cost."""
+
+import builtins
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.kind_groups import SOLVERS
+from lassocheck.checks.cases.trial import Fit, Trial, fits_among
+from lassocheck.checks.judging.plan import Plan
+from lassocheck.checks.running.patching import Patch
+from lassocheck.checks.running.protocol import NO_PATCH, Runner
+
+# Once timeouts have cost a submission this many times the limit, it gets a tenth of the limit.
+PATIENCE = 6
+_OWN_CHECK = re.compile(r"\AAssertionError|\braise\b.*\Z")
+
+
+@dataclass
+class TimedRunner:
+    runner: Runner
+    limit: float
+    patch: Patch = NO_PATCH
+    wasted: float = 0.0
+
+    def answer(self, plan: Plan, cases: list[Case], share: float = 1.0) -> list[Trial]:
+        """The list ends early after a fatal fault."""
+        trials = self._answer(plan, cases, share)
+        if not (self.patch.rounds or (trials and trials[-1].reply.ends_run)):
+            trials = [self._excused(plan, trial) or trial for trial in trials]
+        return list(map(_without_text, trials)) if self.patch.helpers else trials
+
+    def _answer(self, plan: Plan, cases: list[Case], share: float) -> list[Trial]:
+        if not cases:
+            return []
+        jobs = [plan.job(case).under(self.patch) for case in cases]
+        seconds = self.limit * (share if self.wasted < PATIENCE * self.limit else 0.1)
+        replies = self.runner.run(plan.contract.function.name, jobs, seconds)
+        if replies[-1].timed_out:
+            self.wasted += seconds
+        return list(map(plan.contract.read, cases, replies))
+
+    def _excused(self, plan: Plan, trial: Trial) -> Fit | None:
+        """A solver may check its own progress to a tolerance that suits numbers near 1. If it is
+        right on the same problem at that scale, our large numbers were at fault."""
+        case, fault = trial.case, trial.reply.fault
+        said = f"{fault.message}\n{fault.traceback}" if fault else ""
+        if not (case.kind in SOLVERS and _OWN_CHECK.search(said)):
+            return None
+        gentler, factor = case.gentler()
+        for fit in fits_among(self._answer(plan, [gentler], 1.0)):
+            if not fit.trouble and fit.distance(fit.best_steps).max() <= fit.tolerance:
+                shorter = np.abs(gentler.X).max() / np.abs(case.X).max()
+                intercepts = None if fit.intercepts is None else fit.intercepts / factor / shorter
+                return replace(fit, case=case, betas=fit.betas / factor, intercepts=intercepts)
+        return None
+
+
+def _without_text(trial: Trial) -> Trial:
+    """Code that ran beside our helpers could put their source in a message."""
+    if fault := trial.reply.fault:
+        error = fault.message.partition(":")[0]
+        known = isinstance(getattr(builtins, error, None), type)
+        trial.trouble = f"it raises {error}" if known else "it gives no answer"
+        trial.reply = replace(trial.reply, fault=replace(fault, message=error * known))
+    elif trial.trouble and not trial.diverged:
+        trial.trouble = "its answer has the wrong shape"
+    return trial

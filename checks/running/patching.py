@@ -1,0 +1,120 @@
+"""Change a loaded program for a while: edit its statements, or put right helpers in it.
+
+The child process imports this, so it keeps to Python 3.9, the standard library and NumPy.
+"""
+
+from __future__ import annotations
+import __future__
+
+import builtins
+import contextlib
+import copy
+import functools
+import inspect
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+Namespace = dict[str, Any]
+ROUNDS_OF_WHILE = 10  # for each of a patch's `rounds`, over all the loops of one job
+_WHILE = re.compile(r"^([ \t]*while)\b", re.MULTILINE)
+_ABSENT = object()
+
+
+class Patch(NamedTuple):
+    statements: tuple[tuple[str, str, str], ...] = ()  # to run again: module, place and code
+    # Name, source that defines it, how many arguments it takes by position, and its keywords.
+    helpers: tuple[tuple[str, str, int, tuple[str, ...]], ...] = ()
+    rounds: int = 0  # if given, bounds the loops: by a count, so that load changes nothing
+
+
+class TooManyRounds(BaseException):
+    pass
+
+
+class Patcher:
+    """Keeps one patch in place until another is asked for."""
+
+    def __init__(self, modules: dict[str, Namespace], others: Iterable[Namespace] = ()) -> None:
+        self._modules, self._others = modules, list(others)
+        self._patch: Patch | None = Patch()
+        self._earlier: list[tuple[Namespace, str, Any]] = []
+        self._rounds_left = 0
+
+    def use(self, patch: Patch) -> None:
+        self._rounds_left = ROUNDS_OF_WHILE * patch.rounds
+        if patch == self._patch:
+            return
+        self._patch = None
+        while self._earlier:
+            namespace, name, value = self._earlier.pop()
+            if value is _ABSENT:
+                namespace.pop(name, None)
+            else:
+                namespace[name] = value
+        for namespace in self._modules.values() if patch.rounds else ():
+            self._bind(namespace, "_lc_round", self._round)
+            self._bind(namespace, "range", lambda *ends: builtins.range(*ends)[: patch.rounds])
+        for module, _, code in patch.statements:
+            self._protect(self._modules[module], code)
+        for module, place, code in patch.statements:
+            self._run(self._modules[module], _compiled(code, place))
+        for name, source, count, keywords in patch.helpers:
+            main = self._modules[""]
+            self._bind(main, name, _stand_in(main.get(name), name, source, count, keywords))
+        self._patch = patch
+
+    def _round(self) -> bool:
+        self._rounds_left -= 1
+        if self._rounds_left < 0:
+            raise TooManyRounds
+        return True
+
+    def _protect(self, namespace: Namespace, code: str) -> None:
+        """An edit may write into a variable, so it gets a copy."""
+        for name in namespace.keys() & re.findall(r"\w+", code):
+            value = namespace[name]
+            if not (callable(value) or inspect.ismodule(value) or name.startswith("__")):
+                with contextlib.suppress(Exception):
+                    self._bind(namespace, name, copy.deepcopy(value))
+
+    def _run(self, namespace: Namespace, code: Any) -> None:
+        bound: Namespace = {}
+        exec(code, namespace, bound)
+        for name, value in bound.items():
+            self._bind(namespace, name, value)
+
+    def _bind(self, namespace: Namespace, name: str, value: Any) -> None:
+        """A function is replaced under its other names too."""
+        old = namespace.get(name, _ABSENT)
+        everywhere = (*self._modules.values(), *self._others) if callable(old) else ()
+        aliases = [(each, key) for each in everywhere for key in each if each[key] is old]
+        for each, key in aliases or [(namespace, name)]:
+            self._earlier.append((each, key, old))
+            each[key] = value
+
+
+@functools.lru_cache(64)
+def _compiled(code: str, place: str) -> Any:
+    counted = _WHILE.sub(r"\1 _lc_round() and ", code)
+    return compile(counted, place, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+
+
+def _stand_in(
+    theirs: Any, name: str, source: str, count: int, keywords: tuple[str, ...]
+) -> Callable[..., Any]:
+    """Takes the calls that `theirs` takes, and ignores any argument beyond the contract's."""
+    namespace: Namespace = {}
+    exec(compile(source, "<helper>", "exec"), namespace)
+    right = namespace[name]
+    parameters = list(inspect.signature(theirs).parameters.values()) if callable(theirs) else []
+    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+
+    def stand_in(*args: Any, **kwargs: Any) -> Any:
+        if len(args) < count or keywords:
+            named = {**defaults, **dict(zip((p.name for p in parameters), args)), **kwargs}
+            args += tuple(named[each.name] for each in parameters[len(args) : count])
+            return right(*args[:count], **{key: named.get(key) for key in keywords})
+        return right(*args[:count])
+
+    return stand_in
