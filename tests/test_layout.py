@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 CHECKS = (
     *("base", "loading", "running", "report", "cases", "claims", "kinds", "assignment", "banks"),
-    *("judging", "diagnosis", "marking", "lecture", "self_check", "pytest_plugin"),
+    *("judging", "diagnosis", "marking", "lecture", "inference", "self_check", "pytest_plugin"),
 )
 GRADER = (
     *("intake", "sheets", "sandbox", "results", "pages", "run", "gradebook", "release"),

@@ -1,5 +1,6 @@
 """Turn `--lasso-solver` into pytest items, with no test file."""
 
+import sys
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,19 +10,29 @@ import pytest
 
 from lassocheck.checks.base.errors import shown_as
 from lassocheck.checks.base.schema import Convention
+from lassocheck.checks.base.terminal import spell_out_on
 from lassocheck.checks.claims import CLAIMS
+from lassocheck.checks.pytest_plugin.progress import progress
 from lassocheck.checks.pytest_plugin.suite import Suite, Test
 from lassocheck.checks.pytest_plugin.targets import named_suite
 
 
 class Collecting:
+    suite: Suite
+
     def __init__(self, config: pytest.Config) -> None:
         self.target = config.getoption("lasso_solver")
-        with shown_as(pytest.UsageError):
-            self.suite = named_suite(self.target, **_options(config))
 
-    def pytest_report_header(self) -> str:
-        return f"lassocheck: {', '.join(self.suite.assignment.names)} from {self.target}"
+    def pytest_collection(self, session: pytest.Session) -> None:
+        with shown_as(pytest.UsageError), progress(session.config, f"trying {self.target}"):
+            self.suite = named_suite(self.target, **_options(session.config))
+        self.suite.flags = True
+
+    def pytest_report_collectionfinish(self) -> list[str]:
+        """Unlike a header, this shows under -q too."""
+        spell_out_on(sys.stdout)
+        names = ", ".join(self.suite.assignment.names)
+        return self.suite.heading or [f"lassocheck: {names} from {self.target}"]
 
     def pytest_ignore_collect(self, config: pytest.Config) -> bool | None:
         """The folder's own tests run too only if they are named."""
@@ -31,20 +42,23 @@ class Collecting:
     def pytest_collection_modifyitems(
         self, session: pytest.Session, items: list[pytest.Item]
     ) -> None:
-        for function in self.suite.assignment.names:
-            nodeid = f"{Path(self.target).name.partition(':')[0]}::{function}"
-            checks = Checks.from_parent(session, name=function, nodeid=nodeid, suite=self.suite)
+        for function in dict.fromkeys(function for function, _ in self.suite.tests):
+            name = self.suite.labels.get(function, function)
+            nodeid = f"{Path(self.target).name.partition(':')[0]}::{name}"
+            checks = Checks.from_parent(
+                session, name=name, nodeid=nodeid, suite=self.suite, function=function
+            )
             items.extend(session.genitems(checks))
 
 
 class Checks(pytest.Collector):
-    def __init__(self, *, suite: Suite, **node: Any) -> None:
+    def __init__(self, *, suite: Suite, function: str, **node: Any) -> None:
         super().__init__(**node)
-        self.suite = suite
+        self.suite, self.function = suite, function
 
     def collect(self) -> Iterator["Check"]:
         for function, claim in self.suite.tests:
-            if function == self.name:
+            if function == self.function:
                 yield Check.from_parent(self, name=claim)
 
 
@@ -57,7 +71,7 @@ class Check(pytest.Item):
 
     @property
     def test(self) -> Test:
-        return self.parent.name, self.name
+        return self.parent.function, self.name
 
     def reportinfo(self) -> tuple[Path, int, str]:
         title = CLAIMS[self.name].title if self.name in CLAIMS else self.name

@@ -2,7 +2,7 @@
 
 import secrets
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,19 +21,37 @@ from lassocheck.checks.base.text import printable
 from lassocheck.checks.cases.kind_groups import ON_DATA
 from lassocheck.checks.cases.notation import objective
 from lassocheck.checks.claims.claim import CLAIMS
+from lassocheck.checks.inference import wording
+from lassocheck.checks.inference.inferring import Inferred
 from lassocheck.checks.loading.program import Definition
 from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.checks.pytest_plugin.hooks import SUMMARY
-from lassocheck.checks.report.data import Report
+from lassocheck.checks.pytest_plugin.progress import progress
+from lassocheck.checks.report.data import Diagnosis, Report, Verdict
 from lassocheck.checks.report.text import failure_text
 from lassocheck.checks.running.local import LocalRunner
 
 PROFILES = ("stored", "live", "thorough")
 COMPILES = "compiles"  # a test that is there only when it fails
+CONVENTION = "convention"  # a test that is there whenever the problem was inferred
+NUMPY = "import numpy as np\n"
 SEARCH_SECONDS = 3600.0  # for all of a search's calls
 
 Test = tuple[str, str]  # a function's name, and a claim's id
+
+
+@dataclass
+class Reckoning:
+    """What inference made of a solver."""
+
+    found: Inferred
+    options: Mapping[str, Any]  # as the user gave them
+    make_stated: Callable[[], "Suite"]
+
+    @cached_property
+    def stated(self) -> "Suite":
+        return self.make_stated()
 
 
 @dataclass
@@ -43,31 +61,82 @@ class Suite:
     source: str = "default"  # where the assignment's bank is
     profile: str = "stored"
     preamble: str = ""  # code that defines the solver, for an example to start with
+    labels: Mapping[str, str] = field(default_factory=dict)  # the user's names for adapters
+    passed_over: Sequence[str] = ()  # other solvers in the file
+    reckoning: Reckoning | None = None
+    flags: bool = False  # the options came from the command line
     _report: Report | None = None
+    _refusal: str = ""
     _searched: Mapping[str, str] = field(default_factory=dict)
+    _shown: dict[object, str] = field(default_factory=dict)  # under which test
 
     @cached_property
     def tests(self) -> list[Test]:
         tests = [(f.name, claim) for f in self.assignment.functions.values() for claim in f.claims]
-        return [(tests[0][0], COMPILES)] * bool(self._compile_error) + tests
+        first = [(tests[0][0], COMPILES)] * bool(self._compile_error)
+        return first + ([(self.reckoning.found.name, CONVENTION)] if self.reckoning else []) + tests
+
+    @property
+    def heading(self) -> list[str]:
+        lines = wording.heading(self.reckoning.found).splitlines() if self.reckoning else []
+        if self.passed_over:
+            lines.append(f"Not checked: {', '.join(self.passed_over)}. To choose, use FILE:NAME.")
+        return lines
 
     def run(self, item: pytest.Item, test: Test, selected: Collection[Test]) -> None:
         """The first test does the work of all that are selected, as one call feeds every claim."""
+        if (
+            self.reckoning
+            and self._objection
+            and (self.reckoning.found.name, CONVENTION) not in selected
+        ):
+            return self._run_as_stated(self.reckoning, item, test, selected)
         item.user_properties += [(SUMMARY, line) for line in self._summary]
         if test[1] == COMPILES:
             pytest.fail(self._compile_error, pytrace=False)
+        if test[1] == CONVENTION:
+            return self._judge_convention()
+        if self._refusal:
+            pytest.skip(self._refusal)
         try:
-            report = self._report = self._report or self._check(item.config, selected)
+            with progress(item.config, f"checking {self.labels.get(test[0], test[0])}"):
+                report = self._report = self._report or self._check(item.config, selected)
         except (Refusal, OSError) as refusal:
-            raise pytest.fail.Exception(str(refusal), pytrace=False) from None
+            self._refusal = str(refusal)
+            raise pytest.fail.Exception(self._refusal, pytrace=False) from None
         item.user_properties += [(SUMMARY, line) for line in self._searched.values()]
-        self._announce(report, *test)
+        return self._announce(report, *test)
+
+    @cached_property
+    def _objection(self) -> str:
+        known = self.reckoning
+        return wording.objection(known.found, known.options, flags=self.flags) if known else ""
+
+    def _judge_convention(self) -> None:
+        if self._objection:
+            pytest.fail(self._objection, pytrace=False)
+        if self.reckoning and not self.reckoning.found.exact:
+            pytest.skip("It fits no convention, so it is judged against the stated one.")
+
+    def _run_as_stated(
+        self, reckoning: Reckoning, item: pytest.Item, test: Test, selected: Collection[Test]
+    ) -> None:
+        """Leaving `convention` out must not let a solver choose its own problem."""
+        stated = reckoning.stated
+        stated.profile = self.profile
+        names = dict(zip(self.assignment.names, stated.assignment.names, strict=True))
+        if (names[test[0]], test[1]) not in stated.tests:
+            pytest.fail(self._objection, pytrace=False)
+        stated.run(item, (names[test[0]], test[1]), {(names[name], id) for name, id in selected})
 
     def _check(self, config: pytest.Config, selected: Collection[Test]) -> Report:
         functions = {}
         for contract in contracts(self.assignment):
             function = contract.function
-            if ids := {id for name, id in selected if name == function.name} - {COMPILES}:
+            if ids := {id for name, id in selected if name == function.name} - {
+                COMPILES,
+                CONVENTION,
+            }:
                 kept = {id: 1.0 for id in function.claims if id in (*ids, contract.kind.core)}
                 functions[contract.key] = replace(function, claims=kept, points=1)
         assignment, search = replace(self.assignment, functions=functions), None
@@ -95,11 +164,21 @@ class Suite:
         waiting = CLAIMS[claim].group == "edge" and part.standing in ("slip", "wrong")
         if verdict.status == "not-run" and waiting:
             pytest.skip(verdict.message)
-        if verdict.example and self.preamble:
-            code = f"{self.preamble}\n{verdict.example.code}"
-            verdict = replace(verdict, example=replace(verdict.example, code=code))
-        text = failure_text(verdict, report.cause_of(part, claim))
+        text = self._failure(function, verdict, report.cause_of(part, claim))
         pytest.fail("\n\n".join([text, *map(printable, report.review)]), pytrace=False)
+
+    def _failure(self, function: str, verdict: Verdict, cause: Diagnosis | None) -> str:
+        """A cause is shown once, with one example. Later failures point to that test."""
+        key = cause or (function if CLAIMS[verdict.claim].group == "theorem" else verdict.example)
+        if key in self._shown:
+            text = failure_text(replace(verdict, example=None), None)
+            return f"{text}\n  See the example under {self._shown[key]}."
+        if verdict.example:
+            self._shown[key] = verdict.claim
+            code = f"{self.preamble}\n{verdict.example.code}".lstrip()
+            code = code.replace(f"{NUMPY}{NUMPY}", NUMPY)  # an adapter imports it too
+            verdict = replace(verdict, example=replace(verdict.example, code=code))
+        return failure_text(verdict, cause)
 
     @cached_property
     def _compile_error(self) -> str:
@@ -127,6 +206,10 @@ class Suite:
         parts = contracts(self.assignment)
         if self.source != "default" or self.assignment == read_assignment("default"):
             lines = [describe(self.assignment, self.source)]
+        elif self.reckoning:  # the command line has printed the heading at the start
+            lines = [
+                wording.finding(self.reckoning.found) if self.flags else "\n".join(self.heading)
+            ]
         else:
             asked = [
                 f"{part.function.name} must minimise {objective(part)}"

@@ -1,68 +1,64 @@
 """From what an author names, and the options given, to a Suite."""
 
-import copy
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from lassocheck.checks.assignment.complaints import complaints
 from lassocheck.checks.assignment.contracts import contracts
 from lassocheck.checks.assignment.reading import for_own_work, parse, read_assignment
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.checks.claims.claim import CLAIMS
+from lassocheck.checks.inference import subjects
+from lassocheck.checks.inference.inferring import Inferred, infer, likely_solvers
+from lassocheck.checks.inference.problems import Goal
+from lassocheck.checks.kinds import KINDS
 from lassocheck.checks.marking.checking import OwnFile
-from lassocheck.checks.pytest_plugin.suite import Suite
+from lassocheck.checks.pytest_plugin.suite import Reckoning, Suite
 
 LIBRARY_SECONDS = 60  # a library may compile itself on its first call
+CHANGES = ("skip", "also", "seconds")  # the options that state no convention
+CALL = ("arguments", "keywords", "extra_returns")
 
 Solvers = Path | Mapping[str, Any]
 
 
 def named_suite(target: str, role: str = "", **options: Any) -> Suite:
-    """`target` is FILE_OR_MODULE[:NAME]."""
+    """`target` is FILE_OR_MODULE[:NAME], where NAME may be CLASS.METHOD."""
     place, _, name = target.rpartition(":")
-    if not (place and name.isidentifier()):  # a Windows path has a colon too
+    if not (place and re.fullmatch(r"\w+(\.\w+)?", name)):  # a Windows path has a colon too
         place, name = target, ""
     path, source = Path(place), _course(name, Path(place).parent, options)
-    names = [name] if name else read_assignment(source or "default").names
+    names = [name.partition(".")[0]] if name else read_assignment(source or "default").names
     solvers = path if path.suffix.lower() in (".py", ".ipynb") else _imported(place, names)
     if solvers is path and not path.is_file():
         raise Refusal(f"There is no file {place}.")
     if source:
         return _course_suite(source, solvers, name, role, **options)
     if not name:
-        return _default_suite(solvers, options)
-    role = role or _key_of(name, read_assignment("default"))
-    if isinstance(solvers, Path):
-        file = OwnFile(path, lone_function(name, role, **options))
-        if near := file.program.definitions[name].near_miss:
-            raise Refusal(f"{place} has no {name}. Did you mean {near}?")
-        is_class = any(re.match(rf"class {name}\b", s.code) for s in file.program.statements)
-        if not (is_class and path.suffix == ".py"):
-            return Suite(file.assignment, file)
-        solvers = _imported(path.stem, [name], path.parent)
-    return _live_suite(solvers[name], role, name, options)
+        return _unnamed_suite(solvers, role, options)
+    return _own_suite(solvers, name, role, options)
 
 
 def object_suite(solver: Any, role: str = "", **options: Any) -> Suite:
-    name = getattr(solver, "__name__", "")
+    name = getattr(solver, "__name__", "estimator" if hasattr(solver, "fit") else "")
     name = name if name.isidentifier() else "solver"
     if source := _course(name, Path(), options):
         return _course_suite(source, {name: solver}, name, role, **options)
-    return _live_suite(solver, role or "lasso", name, options)
+    return _own_suite({name: solver}, name, role, options)
 
 
 def _course(name: str, folder: Path, options: dict[str, Any]) -> str:
     """The assignment that is given or, with no convention stated, one nearby that sets `name`."""
     source = options.pop("assignment", None)
-    stated = sorted(options.keys() - {"skip", "also", "seconds"})
+    stated = sorted(options.keys() - set(CHANGES))
     if source and stated:
         raise Refusal(f"The assignment states the whole contract. Leave out {', '.join(stated)}.")
     if source or stated:
@@ -86,34 +82,112 @@ def _course_suite(source: str, solvers: Solvers, name: str, role: str, **changes
         assignment = replace(assignment, functions={key: function})
     assignment = _changed(assignment, **changes)
     solver = OwnFile(solvers, assignment) if isinstance(solvers, Path) else solvers
+    if isinstance(solver, OwnFile):
+        subjects.require_any(solver.path, solver.program)
     return Suite(assignment, solver, source)
 
 
-def _default_suite(solvers: Solvers, options: dict[str, Any]) -> Suite:
-    """Those of the default assignment's functions that are there, in the given convention."""
-    if "arguments" in options:
-        raise Refusal("The arguments describe one function. Name it: FILE:NAME.")
+def _unnamed_suite(solvers: Solvers, role: str, options: dict[str, Any]) -> Suite:
+    """The default assignment's functions that are there, and failing a solver, the likeliest."""
     default = read_assignment("default")
-    solver = OwnFile(solvers, default) if isinstance(solvers, Path) else solvers
-    if isinstance(solver, OwnFile):
-        program = solver.program
-        names = {name for statement in program.statements for name in statement.binds}
-        names |= {n for n, d in program.definitions.items() if d.syntax_error or d.near_miss}
-    else:
-        names = set(solver)
-    keys = [_key_of(name, default) for name in default.names if name in names]
-    parts = [lone_function(default.functions[key].name, key, **options) for key in keys]
+    there = (
+        subjects.attempted(OwnFile(solvers, default).program)
+        if isinstance(solvers, Path)
+        else set(solvers)
+    )
+    parts = [part for part in contracts(default) if part.function.name in there]
+    helpers = {part.function.name: part.key for part in parts if part.kind not in SOLVERS}
+    names = [part.function.name for part in parts if part.kind in SOLVERS]
+    if len(names) < 2 and isinstance(solvers, Path):
+        defined = subjects.defined_in(solvers)
+        helpers = {name: key for name, key in helpers.items() if name in defined}
+        with subjects.in_file(solvers, defined, default) as subject:
+            found = likely_solvers(subject, [name for name in defined if name not in helpers])
+        if found := sorted(found, key=lambda name: name not in names):
+            suite = _own_suite(solvers, found[0], role, options, helpers)
+            suite.passed_over = found[1:]
+            return suite
+    if options.get("arguments") or options.get("keywords"):
+        raise Refusal("The arguments describe one function. Name it: FILE:NAME.")
     if not parts:
-        raise Refusal(f"{solvers} defines none of {', '.join(default.names)}. Use FILE:NAME.")
+        raise subjects.Uncallable(
+            f"Found no function or class in {solvers} that takes X, y and a penalty. Use FILE:NAME."
+        )
+    return _suite(solvers, {part.function.name: part.key for part in parts}, options)
+
+
+def _own_suite(
+    solvers: Solvers,
+    target: str,
+    role: str,
+    options: dict[str, Any],
+    helpers: Mapping[str, str] = {},
+) -> Suite:
+    """With no course, the claims are judged against the problem that it is seen to solve."""
+    name, changes = (
+        target.partition(".")[0],
+        {key: options[key] for key in CHANGES if key in options},
+    )
+    if not isinstance(solvers, Path):
+        changes.setdefault("seconds", LIBRARY_SECONDS)
+    kind = role or _key_of(name, read_assignment("default"))
+    if kind not in KINDS or KINDS[kind] not in SOLVERS:
+        return _suite(solvers, {name: kind}, options | changes)
+    rules = {key: value for key, value in options.items() if key not in (*CALL, *CHANGES)}
+    settings = lone_function(name, kind, **rules, seconds=changes.get("seconds"))
+    stated = Goal(kind, settings.convention)
+    if isinstance(solvers, Path):
+        with subjects.in_file(solvers, [name], settings) as subject:
+            found = infer(subject, target, options | {"role": role}, stated)
+    else:
+        subject = subjects.live(solvers, settings.limits.case_seconds)
+        found = infer(subject, target, options | {"role": role}, stated)
+
+    def judged(against: Inferred) -> Suite:
+        kinds = {**helpers, against.name: against.goal.role}
+        suite = _suite(solvers, kinds, asdict(against.goal.convention) | changes, against.adapter)
+        suite.labels = {against.name: target}
+        if against.adapter and not isinstance(solvers, Path):
+            suite.preamble = _preamble(name, solvers[name])
+        return suite
+
+    suite = judged(found)
+    suite.reckoning = Reckoning(found, options, lambda: judged(found.as_stated()))
+    return suite
+
+
+def _suite(
+    solvers: Solvers, kinds: Mapping[str, str], options: dict[str, Any], adapter: str = ""
+) -> Suite:
+    """`kinds` has the kind of each function, by name."""
+    parts = [lone_function(name, kind, **options) for name, kind in kinds.items()]
     functions = {key: function for part in parts for key, function in part.functions.items()}
-    return Suite(replace(parts[0], functions=functions), solver)
+    assignment = replace(parts[0], functions=functions, adapter=adapter)
+    if isinstance(solvers, Path):
+        file = OwnFile(solvers, assignment)
+        if len(kinds) == 1:
+            subjects.require(solvers, assignment.names[0], file.program)
+        return Suite(assignment, file)
+    namespace = dict(solvers)
+    exec(compile(adapter, "adapter", "exec"), namespace)
+    return Suite(assignment, {name: namespace[name] for name in kinds})
+
+
+def _preamble(name: str, solver: Any) -> str:
+    """Code that defines a live estimator, for an example to start with."""
+    if not hasattr(solver, "fit"):
+        return ""
+    kind = solver if isinstance(solver, type) else type(solver)
+    made = repr(solver) if hasattr(solver, "get_params") else f"{kind.__name__}()"
+    return f"from {kind.__module__} import {kind.__name__}" + f"\n{name} = {made}" * (
+        kind is not solver
+    )
 
 
 def lone_function(name: str, kind: str, **options: Any) -> Assignment:
     """An assignment with one part, which has every default claim that the convention allows."""
-    changes = {key: options.pop(key) for key in ("skip", "also", "seconds") if key in options}
-    own = ("arguments", "keywords", "extra_returns")
-    function = {"name": name} | {key: options.pop(key) for key in own if key in options}
+    changes = {key: options.pop(key) for key in CHANGES if key in options}
+    function = {"name": name} | {key: options.pop(key) for key in CALL if key in options}
     if options.get("intercept") is True:
         options["intercept"] = "separate"
     functions = {kind: {key: value for key, value in function.items() if value}}
@@ -144,8 +218,8 @@ def _changed(
     return assignment
 
 
-def _imported(module: str, names: list[str], folder: Path = Path()) -> dict[str, Any]:
-    sys.path.append(str(folder.absolute()))
+def _imported(module: str, names: list[str]) -> dict[str, Any]:
+    sys.path.append(str(Path.cwd()))
     try:
         namespace = import_module(module)
     except Exception as error:
@@ -154,32 +228,3 @@ def _imported(module: str, names: list[str], folder: Path = Path()) -> dict[str,
     if not found:
         raise Refusal(f"{module} has no {' or '.join(names)}. Use {module}:NAME.")
     return found
-
-
-def _live_suite(solver: Any, role: str, name: str, options: dict[str, Any]) -> Suite:
-    """For a function, or a scikit-learn-style estimator (a class or an instance)."""
-    options.setdefault("seconds", LIBRARY_SECONDS)
-    if hasattr(solver, "fit"):
-        return _estimator_suite(solver() if isinstance(solver, type) else solver, role, **options)
-    return Suite(lone_function(name, role, **options), {name: solver})
-
-
-def _estimator_suite(estimator: Any, role: str, **options: Any) -> Suite:
-    options.setdefault("objective", "rss" if role == "ridge" else "rss/2n")
-    options.setdefault("intercept", getattr(estimator, "fit_intercept", False) or "none")
-    fitted = ["coef_"] if options["intercept"] == "none" else ["coef_", "intercept_"]
-
-    def fit(X: Any, y: Any, alpha: float) -> Any:
-        model = copy.deepcopy(estimator)
-        model.alpha = alpha
-        model.fit(X, y)
-        return attrgetter(*fitted)(model)
-
-    kind = type(estimator)
-    made = repr(estimator) if hasattr(estimator, "get_params") else f"{kind.__name__}()"
-    preamble = (
-        f"from {kind.__module__} import {kind.__name__}\n"
-        f"def fit(X, y, alpha):\n    model = {made}\n    model.alpha = alpha\n"
-        f"    model.fit(X, y)\n    return {', '.join(f'model.{name}' for name in fitted)}"
-    )
-    return Suite(lone_function("fit", role, **options), {"fit": fit}, preamble=preamble)

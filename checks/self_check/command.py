@@ -23,6 +23,7 @@ def command(file: Path, source: str | None) -> None:
     """
     from lassocheck.checks.assignment.reading import describe, for_own_work, read_assignment
     from lassocheck.checks.banks.finding import bank_for
+    from lassocheck.checks.inference.subjects import require_any
     from lassocheck.checks.marking.checking import OwnFile
     from lassocheck.checks.marking.marker import Marker
     from lassocheck.checks.report.text import print_report
@@ -32,7 +33,9 @@ def command(file: Path, source: str | None) -> None:
         assignment = read_assignment(source)
         click.echo(describe(assignment, source), err=True)
         bank = bank_for(assignment, source, "public")
-        report = OwnFile(file, assignment).check(Marker(assignment, bank))
+        work = OwnFile(file, assignment)
+        require_any(file, work.program)
+        report = work.check(Marker(assignment, bank))
     print_report(report)
     if report.earned < assignment.max_score:
         raise SystemExit(1)

@@ -14,7 +14,7 @@ from lassocheck.checks.base.kit import CARRIED
 FOLDERS = ("checks", "grader", "reference", "student_template")
 STUDENTS_FOLDERS = (
     *("assignment", "banks", "base", "cases", "claims", "diagnosis", "judging", "kinds"),
-    *("loading", "marking", "pytest_plugin", "report", "running", "self_check"),
+    *("inference", "loading", "marking", "pytest_plugin", "report", "running", "self_check"),
 )
 # What students get is listed, so that a new file stays out until someone lets it in.
 FOR_STUDENTS = (

@@ -1,0 +1,1 @@
+"""Work out how to call a solver, and which problem it solves. Grading never does this."""

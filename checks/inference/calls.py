@@ -1,0 +1,292 @@
+"""From a signature to the calls that are worth trying, the likeliest first."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+from lassocheck.checks.base.schema import Argument, Shape
+from lassocheck.checks.inference.subjects import Parameter, Signature
+
+# What a parameter may be for, by its name in lower case, and the cost of believing so.
+ROLES = [
+    ("X", 0, r"t?x+t?|x_?(tr|dat|mat|arr|in|std|norm|scal).*|.*_x|.*matrix|design.*|features?"),
+    ("X", 1, r"a|h|d|z|phi|data.*|inputs?|predictors|.*features|.*mat|x.*"),
+    ("y", 0, r"y+|y_?(tr|dat|mat|arr|vec|obs).*|.*_y|(target|output|label|response|outcome).*"),
+    ("y", 1, r"b|t|y.*|obs.*"),
+    (
+        "alphas",
+        0,
+        r"(alpha|lam[bda]*|lmb?da)_?(s|seq|list|path|grid|val(ue)?s|range|vec)|penalties",
+    ),
+    ("alpha", 0, r"(?!.*(l2|ratio|max|min|2$))(.*(lam|lmb|lmd|lbd|penal).*|l1.*|reg.*|shrink.*)"),
+    ("alpha", 0.5, r"alpha"),
+    ("alpha", 2, r"(?!.*(ratio|max|min))(.*(alpha|lam|l1|l2|reg|penal).*|gamma|tau|mu|[aclkt]|ld)"),
+    ("start", 0.5, r"(.*_)?(w|b|(beta|theta|weight|coef).*)_?0?|x_?0|.*(init|start|guess).*"),
+    ("count", 0, r".*(iter|epoch|sweep|steps|cycle|passes|loop|round|max_?it|itr).*|n_?it|its?"),
+    ("tol", 0, r".*(tol|eps|delta|thresh|conver|precision|stop|termin).*"),
+    ("step", 0, r"lr|.*rate|step(_?(size|len.*))?|eta"),
+    ("step", 1, r"alpha|gamma"),
+    ("flag", 0, r".*(verbose|plot|print|debug|show|draw|intercept|(normal|standard)i[sz]e).*"),
+    ("size", 0.5, r"[nmpdk]|(n|num)_?(sample|obs|row|feat|col|var|dim|pred).*|dim.*"),
+]
+# Steps for a gradient that is a mean, or a sum. An intercept adds a column of squared length n.
+INTERCEPT_TERM = " + len(y)"
+STEPS = [
+    f"{top} / (np.linalg.norm(X, 2) ** 2{INTERCEPT_TERM} + 1e-9)" for top in ("len(y) / 2", "0.5")
+]
+VALUES: dict[str, dict[str, float]] = {
+    "X": {"X": 0, "X.T": 1.5, "np.asmatrix(X)": 2},
+    "y": {"y": 0, "y[:, None]": 0.5, "np.asmatrix(y).T": 1.5, "np.asmatrix(y)": 2.5},
+    "alpha": {"alpha": 0, "alphas": 3},
+    "alphas": {"alphas": 0, "alpha": 3},
+    "start": {
+        "np.zeros(X.shape[1])": 0,
+        "np.zeros((X.shape[1], 1))": 0.5,
+        "np.zeros(X.shape[1] + 1)": 1,
+        "np.zeros((X.shape[1] + 1, 1))": 1.5,
+        "0.0": 1.5,
+    },
+    "count": {"1000": 0},
+    "tol": {"1e-10": 0, "1e-6": 0.7},
+    "flag": {"False": 0, "True": 0.2},
+    "step": {STEPS[0]: 0, STEPS[1]: 0.2, "1.0": 0.4},
+    "size": {"X.shape[0]": 0, "X.shape[1]": 0.1},
+}
+TUNED = {"count": "5000", "tol": "1e-10", "step": STEPS[0]}
+NEEDED = ("X", "y", "alpha")
+GUESS = 4  # the cost of a value that the name does not suggest
+LAST_RESORT = 20  # from this cost on, a call counts only if no cheaper one gives an answer
+BEAM = 600
+AUTO = "auto"  # as a stated value: one that suits the data
+
+SOLVING = re.compile(r"lasso|desc|shoot|ista|admm|prox|lars|ridge|fit|solv|train|cd|regress|optim")
+HELPING = re.compile(
+    r"step|update|loss|cost|obj|thresh|predict|plot|cv|valid|err|score|max|main|test|path|grad$"
+)
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What the user has said of the call."""
+
+    arguments: Sequence[Argument] = ()
+    keywords: Mapping[str, Argument] = field(default_factory=dict)
+    y_shape: Shape = "either"
+    path: bool | None = None
+
+
+class Slot(NamedTuple):
+    owner: str  # "new", "set" or "call": the constructor, an attribute or the call itself
+    parameter: Parameter
+
+
+class Choice(NamedTuple):
+    cost: float
+    role: str = ""
+    value: str = ""  # source; empty to leave the default
+
+
+@dataclass(frozen=True)
+class Way:
+    """One way to call a solver."""
+
+    name: str
+    method: str
+    form: str
+    choices: dict[Slot, Choice]
+    tuned: tuple[str, ...] = ()  # the parameters whose defaults were overridden
+
+    @property
+    def cost(self) -> float:
+        return sum(choice.cost for choice in self.choices.values())
+
+    @property
+    def penalty(self) -> str:
+        return "alphas" if any(c.value == "alphas" for c in self.choices.values()) else "alpha"
+
+    @property
+    def has_own_step(self) -> bool:
+        left = (slot for slot, choice in self.choices.items() if not choice.value)
+        return any(_setting(slot.parameter.name) == "step" for slot in left)
+
+    def tunings(self) -> Iterator[Self]:
+        """The same call with more patience, and with a step that suits the data."""
+        left = [slot for slot, choice in self.choices.items() if not choice.value]
+        roles = {s: role for s in left if (role := _setting(s.parameter.name))}
+        if roles and self.form != "instance":
+            for step in STEPS[: 1 + self.has_own_step]:
+                values = TUNED | {"step": step}
+                changes = {slot: Choice(0, role, values[role]) for slot, role in roles.items()}
+                names = tuple(dict.fromkeys(slot.parameter.name for slot in roles))
+                yield replace(self, choices=self.choices | changes, tuned=names)
+
+    def untuned(self) -> Self:
+        reset = {slot: Choice(0) for slot in self.choices if slot.parameter.name in self.tuned}
+        return replace(self, choices=self.choices | reset, tuned=())
+
+    def lines(self) -> list[str]:
+        """Statements that leave the answer in `result`, `fitted` or `start`."""
+        starts = [choice.value for choice in self.choices.values() if choice.role == "start"]
+        start = next((value for value in starts if "zeros" in value), None)
+        lines = [f"start = {start}"] if start else []
+
+        def given(owner: str) -> str:
+            arguments, by_name = [], False
+            for (its_owner, parameter), choice in self.choices.items():
+                if its_owner == owner:
+                    by_name |= parameter.keyword or not choice.value
+                    by_name |= parameter.default is not None and choice.role not in NEEDED
+                    value = "start" if choice.value == start else choice.value
+                    arguments += [f"{parameter.name}={value}" if by_name else value] * bool(value)
+            return ", ".join(arguments)
+
+        if self.form == "function":
+            return [*lines, f"result = {self.name}({given('call')})"]
+        made = f"{self.name}({given('new')})"
+        lines.append(f"fitted = {made if self.form == 'class' else f'deepcopy({self.name})'}")
+        for (owner, parameter), choice in self.choices.items():
+            if owner == "set" and choice.value:
+                lines.append(f"fitted.{parameter.name} = {choice.value}")
+        return lines + [f"result = fitted.{self.method}({given('call')})"] * bool(self.method)
+
+    def source(self, name: str, answer: str) -> str:
+        lines = self.lines()
+        if answer == "result":
+            lines[-1] = lines[-1].replace("result = ", "return ", 1)
+        else:
+            lines = [
+                line if "result" in answer else line.removeprefix("result = ") for line in lines
+            ]
+            lines.append(f"return {answer}")
+        text = "\n    ".join([f"def {name}(X, y, {self.penalty}):", *lines])
+        imports = {"np.": "import numpy as np\n", "deepcopy(": "from copy import deepcopy\n"}
+        return "".join(line for word, line in imports.items() if word in text) + text
+
+
+def promise(name: str) -> tuple[bool, bool, bool]:
+    """Orders functions, classes and methods by how much their names suggest a whole solver."""
+    name = name.lower()
+    return bool(HELPING.search(name)), not SOLVING.search(name), "ridge" in name
+
+
+def ways(name: str, method: str, signature: Signature, stated: Stated) -> list[Way]:
+    """For a class with no `method` given, by the likeliest one that can take the data."""
+    if signature.form == "function":
+        methods = {"": signature.parameters}
+    else:
+        named = [method or "fit"] if method or "fit" in signature.methods else signature.methods
+        methods = {each: signature.methods[each] for each in sorted(named, key=promise)}
+        methods = methods if method else methods | {"": ()}  # the constructor may do the work
+    found: list[list[Way]] = []
+    for each, parameters in methods.items():
+        slots = [Slot("new", p) for p in signature.parameters if signature.form == "class"]
+        slots += [Slot("call", p) for p in parameters]
+        taken = {slot.parameter.name for slot in slots}
+        for attribute in signature.attributes:
+            if attribute not in taken and {"alpha", *TUNED} & _roles(attribute).keys():
+                slots.append(Slot("set", Parameter(attribute, "?")))
+        bindings = _bindings(_options(slots, signature, stated))
+        found += [[Way(name, each, signature.form, b) for b in bindings]] * bool(bindings)
+    return min(found, key=lambda its: (promise(its[0].method), its[0].cost), default=[])
+
+
+def _roles(name: str) -> dict[str, float]:
+    name = name.lower().strip("_")
+    return {role: cost for role, cost, pattern in ROLES[::-1] if re.fullmatch(pattern, name)}
+
+
+def _setting(name: str) -> str:
+    return next((role for role, cost in _roles(name).items() if role in TUNED and not cost), "")
+
+
+def _options(slots: list[Slot], signature: Signature, stated: Stated) -> dict[Slot, list[Choice]]:
+    called = [slot for slot in slots if slot.owner == "call"]
+    words = dict(zip(called, stated.arguments, strict=False))
+    for name, word in stated.keywords.items():
+        owner = "set" if signature.form != "function" and name in signature.attributes else "call"
+        other = Slot(owner, Parameter(name, keyword=True))
+        words[next((slot for slot in slots if slot.parameter.name == name), other)] = word
+    options = {}
+    for slot in dict.fromkeys([*slots, *words]):
+        if slot in words:
+            choices = _stated(slot.parameter.name, words[slot])
+        else:
+            choices = list(_guessed(slot, called.index(slot) if slot in called else 0))
+        options[slot] = [choice for choice in choices if _allowed(choice, stated)]
+        if any(_setting(each.parameter.name) == "step" for each in slots):  # gradients are slower
+            longer = {"count": TUNED["count"]}
+            options[slot] = [c._replace(value=longer.get(c.role, c.value)) for c in options[slot]]
+    return options
+
+
+def _allowed(choice: Choice, stated: Stated) -> bool:
+    if choice.role == "y" and stated.y_shape != "either":
+        return (choice.value == "y") == (stated.y_shape == "vector")
+    return choice.role != "alpha" or stated.path in (None, choice.value == "alphas")
+
+
+def _choices(role: str, cost: float) -> list[Choice]:
+    return [
+        Choice(cost + more, role.replace("alphas", "alpha"), v) for v, more in VALUES[role].items()
+    ]
+
+
+def _stated(name: str, word: Argument) -> list[Choice]:
+    if word == AUTO and (role := _setting(name)):
+        return _choices(role, 0)[:2] if role == "step" else [Choice(0, role, TUNED[role])]
+    if word in ("X", "X.T", "alpha", "alphas"):
+        return [Choice(0, "X" if "X" in word else "alpha", word)]
+    if word in ("y", "zeros"):
+        return _choices("y" if word == "y" else "start", 0)
+    return [Choice(0, "", "None" if word == "none" else repr(word))]
+
+
+def _guessed(slot: Slot, position: int) -> Iterator[Choice]:
+    parameter, roles = slot.parameter, _roles(slot.parameter.name)
+    if parameter.default is not None:  # the author's own settings stand
+        yield Choice(0)
+        flipped = {"True": "False", "False": "True"}.get(parameter.default)
+        if flipped:
+            yield Choice(LAST_RESORT, "", flipped)
+            return
+        if re.fullmatch(r"[-\d.e]+", parameter.default) and not roles:
+            roles = {"alpha": GUESS}
+        extra = {"alpha": 0, "alphas": 0} if slot.owner != "set" else {"alpha": 1}
+        if parameter.default == "None":
+            extra |= {"X": 0, "y": 0, "start": LAST_RESORT}
+        for role in (role for role in roles if role in extra):
+            yield from _choices(role, roles[role] + extra[role])
+        return
+    for role in VALUES:
+        if role in roles:
+            yield from _choices(role, roles[role])
+        elif role in NEEDED and not (roles and min(roles.values()) == 0):
+            yield from _choices(role, GUESS + abs(NEEDED.index(role) - position) / 10)
+    if not roles or min(roles.values()) > 0:
+        guesses = [*map(repr, parameter.words), "2.0", "1000", "1e-10", "False", "None"]
+        yield from (Choice(GUESS + i / 10, "", guess) for i, guess in enumerate(guesses))
+        yield from _choices("start", GUESS + 1)[:2]
+
+
+def _bindings(options: dict[Slot, list[Choice]]) -> list[dict[Slot, Choice]]:
+    """The cheapest sets of choices that pass X, y and the penalty, each at most once in a call."""
+
+    def cost(binding: dict[Slot, Choice]) -> float:
+        return sum(choice.cost for choice in binding.values())
+
+    def lacking(binding: dict[Slot, Choice]) -> set[str]:
+        return set(NEEDED) - {choice.role for choice in binding.values()}
+
+    def clashes(binding: dict[Slot, Choice], slot: Slot, choice: Choice) -> bool:
+        return choice.role in NEEDED and any(
+            other.role == choice.role
+            and (its.owner == slot.owner or other.value != choice.value or slot.parameter.default)
+            for its, other in binding.items()
+        )
+
+    beam: list[dict[Slot, Choice]] = [{}]
+    for slot, choices in options.items():
+        beam = [b | {slot: c} for b in beam for c in choices if not clashes(b, slot, c)]
+        beam = sorted(beam, key=lambda b: cost(b) + GUESS * len(lacking(b)))[:BEAM]
+    return [binding for binding in beam if not lacking(binding)]

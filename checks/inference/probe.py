@@ -1,0 +1,103 @@
+"""Look at a solver from inside its own process.
+
+This is sent there as text, so it keeps to Python 3.9, the standard library and NumPy.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+MOST_NUMBERS = 24  # in anything that could be an answer to a trial call
+MOST_FOUND = 30
+
+
+def probe(namespace: dict[str, Any], text: str, *arguments: Any) -> Any:
+    """Describe the solver named `text` or, given arguments, run `text`, which defines `trial`.
+
+    Only numbers can be sent back, so the answer is JSON as bytes.
+    """
+    if arguments:
+        scope = namespace.copy()
+        exec(text, scope)
+        found: dict[int, list[tuple[str, Any]]] = {}
+        for name, value in scope["trial"](*arguments).items():  # `fit` may return `self`
+            found.setdefault(id(value), list(_numbers(name, value))[:MOST_FOUND])
+        answer: Any = {place: value for pairs in found.values() for place, value in pairs}
+    else:
+        answer = _describe(eval(text, namespace))
+    return np.frombuffer(json.dumps(answer).encode(), np.uint8)
+
+
+def _describe(solver: Any) -> dict[str, Any]:
+    is_class = isinstance(solver, type)
+    if not (is_class or hasattr(solver, "fit") or not callable(solver)):
+        return {"form": "function", "parameters": _parameters(solver)}
+    own = inspect.getmembers(solver if is_class else type(solver), inspect.isfunction)
+    attributes = [name for _, method in own for name in method.__code__.co_names]
+    attributes = attributes if is_class else [*getattr(solver, "__dict__", ()), *attributes]
+    return {
+        "form": "class" if is_class else "instance",
+        "parameters": _parameters(solver) if is_class else [],
+        "methods": {
+            name: [each for each in _parameters(method) if each["name"] != "self"]
+            for name, method in own
+            if name == "__call__" or not name.startswith("_")
+        },
+        "attributes": [a for a in dict.fromkeys(attributes) if a not in dict(own)][:300],
+    }
+
+
+def _parameters(function: Any) -> list[dict[str, Any]]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # compiled
+        parameters = inspect.signature(lambda *args: None).parameters.values()
+    constants = getattr(getattr(function, "__code__", None), "co_consts", ())
+    words = [word for word in constants if isinstance(word, str) and word.isidentifier()]
+    named = [
+        {
+            "name": each.name,
+            "default": None if each.default is each.empty else repr(each.default)[:30],
+            "keyword": each.kind is each.KEYWORD_ONLY,
+            "words": words[:4],
+        }
+        for each in parameters
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    ]
+    if any(each.kind is each.VAR_POSITIONAL for each in parameters):  # a wrapper hides them
+        given = sum(not each["keyword"] and each["name"] != "self" for each in named)
+        named += [{"name": name} for name in ("X", "y", "alpha")[given:]]
+    return named
+
+
+def _numbers(place: str, value: Any, depth: int = 3) -> Iterator[tuple[str, Any]]:
+    """Each small array in `value`, with the expression that gives it."""
+    if hasattr(value, "toarray"):
+        place, value = f"{place}.toarray()", value.toarray()
+    with contextlib.suppress(Exception):
+        array = np.asarray(value)
+        if array.dtype.kind in "biuf" and 0 < array.size <= MOST_NUMBERS:
+            yield place, array.tolist()
+        if array.dtype.kind in "biuf" and array.squeeze().ndim < 2:
+            return
+    inner: list[tuple[str, Any]] = []
+    if isinstance(value, dict):
+        inner = [(f"[{key!r}]", item) for key, item in value.items() if isinstance(key, str)]
+    elif isinstance(value, tuple) or (isinstance(value, list) and len(value) < 3):
+        inner = [(f"[{index}]", item) for index, item in enumerate(value)]
+    elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim and len(value)):
+        inner = [("[-1]", value[-1])]  # a history
+        if isinstance(value, np.ndarray) and value.ndim == 2 and value.size:
+            inner.append(("[:, -1]", value[:, -1]))
+    elif not inspect.ismodule(value):
+        for name in dict.fromkeys(["coef_", "intercept_", *getattr(value, "__dict__", ())]):
+            with contextlib.suppress(Exception):
+                inner.append((f".{name}", getattr(value, name)))
+    for step, item in inner if depth else ():
+        yield from _numbers(place + step, item, depth - 1)

@@ -1,0 +1,129 @@
+"""The code under study: a file in a watched process of its own, or live objects."""
+
+import ast
+import inspect
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.schema import Assignment
+from lassocheck.checks.inference import probe
+from lassocheck.checks.loading.load import load
+from lassocheck.checks.loading.nearby import read_files
+from lassocheck.checks.loading.program import Program, Statement
+from lassocheck.checks.loading.projects import Project, Sources
+from lassocheck.checks.running.environment import interpreter
+from lassocheck.checks.running.launching import Unconfined
+from lassocheck.checks.running.local import LocalRunner
+from lassocheck.checks.running.process import ProcessRunner
+from lassocheck.checks.running.protocol import Call, Fault, Job, OutOfTime, Runner
+
+PROBE = "lassocheck_probe"
+
+
+class Parameter(Struct, frozen=True):
+    name: str
+    default: str | None = None  # as source; None if it is required
+    keyword: bool = False  # it cannot be given by position
+    words: tuple[str, ...] = ()  # strings in the function's code, which it may be compared with
+
+
+class Signature(Struct, frozen=True):
+    form: Literal["function", "class", "instance"]
+    parameters: tuple[Parameter, ...]
+    methods: dict[str, tuple[Parameter, ...]] = {}
+    attributes: tuple[str, ...] = ()
+
+
+class Uncallable(Refusal):
+    """The code, and not an option, keeps the checks from starting."""
+
+
+class CallFailed(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+@dataclass
+class Subject:
+    runner: Runner
+    seconds: float  # for one call
+
+    def signature(self, name: str) -> Signature:
+        try:
+            return msgspec.convert(self.ask(name), Signature)
+        except CallFailed as failure:
+            faults = [fault for _, fault in self.runner.load_faults] or [failure.fault]
+            raise Uncallable(f"{name} cannot be loaded: {faults[-1].message}") from None
+
+    def ask(self, *arguments: Any) -> Any:
+        try:
+            [reply] = self.runner.run(PROBE, [Job((Call(arguments),))], self.seconds)
+        except OutOfTime as reason:
+            raise Uncallable(f"The trial calls were stopped: {reason}.") from None
+        if reply.fault:
+            raise CallFailed(reply.fault)
+        [[encoded]] = reply.values
+        assert encoded is not None
+        return json.loads(encoded.astype("uint8").tobytes())
+
+
+def live(objects: Mapping[str, Any], seconds: float) -> Subject:
+    return Subject(LocalRunner({PROBE: partial(probe.probe, dict(objects))}), seconds)
+
+
+@contextmanager
+def in_file(path: Path, names: Sequence[str], settings: Assignment) -> Iterator[Subject]:
+    """Only what the names need is run. `settings` gives the limits and the environment."""
+    program = load(read_files(path), names, modules=settings.environment.modules, main=path.name)
+    if len(names) == 1:
+        [(name, definition)] = program.definitions.items()
+        if definition.syntax_error:
+            raise Uncallable(f"Python cannot compile {name}: {definition.syntax_error}")
+        require(path, name, program)
+    code = (
+        f"exec({inspect.getsource(probe)!r}, {PROBE}s := {{}})\n"
+        f"{PROBE} = __import__('functools').partial({PROBE}s['probe'], globals())"
+    )
+    program = replace(program, statements=(*program.statements, Statement(code, PROBE, 1)))
+    launcher = Unconfined(interpreter(settings.environment), [str(path.parent)])
+    with ProcessRunner(program, launcher, settings.limits) as runner:
+        yield Subject(runner, settings.limits.case_seconds)
+
+
+def defined_in(path: Path) -> list[str]:
+    """The file's own functions and classes, in order."""
+    steps = Project(Sources(read_files(path), (), "", {}), path.name).main.steps
+    nodes = (step.node for step in steps if not step.is_stub)
+    return list({n.name: None for n in nodes if isinstance(n, ast.FunctionDef | ast.ClassDef)})
+
+
+def attempted(program: Program) -> set[str]:
+    """The wanted names of which the file has any trace."""
+    bound = {name for statement in program.statements for name in statement.binds}
+    traces = program.definitions.items()
+    return {n for n, each in traces if n in bound or each.syntax_error or each.near_miss}
+
+
+def require(path: Path, name: str, program: Program) -> None:
+    if near := program.definitions[name].near_miss:
+        raise Uncallable(f"{path} has no {name}. Did you mean {near}?")
+
+
+def require_any(path: Path, program: Program) -> None:
+    """A file for some other purpose gets one message, and not a report of every absence."""
+    if not attempted(program):
+        raise Uncallable(
+            f"{path} defines none of {', '.join(program.definitions)}. Check that this is the "
+            "right file and assignment. To test a solver of your own, under any name, run "
+            f"`pytest --lasso-solver {path}:NAME`."
+        )
