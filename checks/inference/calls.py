@@ -150,6 +150,13 @@ class Way:
                 lines.append(f"fitted.{parameter.name} = {choice.value}")
         return lines + [f"result = fitted.{self.method}({given('call')})"] * bool(self.method)
 
+    @property
+    def trial(self) -> str:
+        """A function that returns everything in which the answer may be."""
+        bound = {line.partition(" = ")[0] for line in self.lines()}
+        kept = [f"{name}={name}" for name in ("fitted", "result", "start") if name in bound]
+        return self.source("trial", f"dict({', '.join(kept)})")
+
     def source(self, name: str, answer: str) -> str:
         lines = self.lines()
         if answer == "result":
@@ -202,6 +209,7 @@ def _setting(name: str) -> str:
 
 def _options(slots: list[Slot], signature: Signature, stated: Stated) -> dict[Slot, list[Choice]]:
     called = [slot for slot in slots if slot.owner == "call"]
+    called += [Slot("call", Parameter(str(n))) for n in range(len(called), len(stated.arguments))]
     words = dict(zip(called, stated.arguments, strict=False))
     for name, word in stated.keywords.items():
         owner = "set" if signature.form != "function" and name in signature.attributes else "call"

@@ -18,7 +18,7 @@ from lassocheck.reference.penalties import LASSO, RIDGE, Penalty
 ROWS, COLUMNS, PATH = 16, 5, (1, 0.5, 0.25)
 # Errors are shares of the penalty's own effect. Ignoring it gives 1, and a factor of two 0.5 or 1.
 EXACT = 0.07  # leaves room for a loose stopping rule, and for n − 1 in a standard deviation
-FAR = 0.7  # beyond this, one convention is no nearer than another
+FAR = 0.3  # beyond this, one convention is no nearer than another
 
 _ANSWER = re.compile(r"result(\[\d\])?|fitted\.coef_")
 _INTERCEPT = re.compile(r".*\W_*(intercept|bias|b|(b|w|beta|theta)_?0)_*('\])?")
@@ -58,7 +58,10 @@ class Match(NamedTuple):
     source: str
     slope_error: float
     error: float  # with the intercept's
-    sparse: bool  # of two vectors that fit, such as ADMM has, the answer is the one with zeros
+    slopes: Array
+
+    def repeats(self, other: "Match") -> bool:
+        return bool(np.allclose(self.slopes, other.slopes, rtol=1e-2, equal_nan=True))
 
 
 @dataclass
@@ -105,29 +108,24 @@ class Experiment:
                 )
                 slope_error, error = self._errors(answer, penalty, convention)
                 goal = Goal("path" if path else penalty.name, convention)
-                yield Match(goal, answer.source, slope_error, error, (answer.slopes == 0).any())
+                yield Match(goal, answer.source, slope_error, error, answer.slopes)
 
     def _errors(self, answer: Answer, penalty: Penalty, rules: Convention) -> tuple[float, float]:
-        """How far each coefficient is from its best value, given the others."""
+        """The slopes' error, and that of the whole answer."""
         X, y, beta = self.X, self.y, answer.slopes
         constant, power = DIVISORS[rules.objective]
         alpha = np.array(self.alphas[penalty] * constant * ROWS**power)
+        spread = X.std(axis=0) if rules.standardise else 1.0
         with np.errstate(all="ignore"):
+            slopes, effect = _error(X / spread, y - answer.intercept, beta * spread, alpha, penalty)
             offset = 0.0
             if answer.layout != "none":
                 offset = abs(np.mean(y - X @ beta) - answer.intercept) * ROWS**0.5
-                X, y = X - X.mean(axis=0), y - y.mean()
-            if rules.standardise:
-                X, beta = X / X.std(axis=0), beta * X.std(axis=0)
-            squares = np.square(X).sum(axis=0)
-            pulls = X.T @ (y - X @ beta) + squares * beta
-            best = penalty.step(pulls, squares, alpha)
-            effect = np.linalg.norm((pulls - squares * best) / squares**0.5)
-            miss = (best - beta) * (squares + alpha * penalty.squared) / squares**0.5
-            slopes, intercept = np.linalg.norm(miss) / effect, offset / effect
-        if not slopes < FAR:
-            return FAR, FAR
-        return float(slopes), float(min(FAR, slopes + np.fmin(intercept, FAR / 4)))
+                centred = (X - X.mean(axis=0)) / spread, y - y.mean()
+                best, effect = _error(*centred, beta * spread, alpha, penalty)
+                # Slopes that suit their own, wrong, intercept still show the scaling.
+                slopes = min(best, slopes + EXACT)
+            return slopes, slopes + float(np.fmin(np.divide(offset, effect), 2 * EXACT))
 
     def _answers(self, found: dict[str, Array], path: bool) -> Iterator[Answer]:
         each = (len(PATH),) if path else ()
@@ -172,6 +170,22 @@ class Experiment:
             plainly |= bool((named and number) or likely)
         if not plainly:
             yield answer
+
+
+def _error(X: Array, y: Array, beta: Array, alpha: Array, penalty: Penalty) -> tuple[float, float]:
+    """How far the coefficients are from their best values, and how far the penalty moves those."""
+    squares = np.square(X).sum(axis=0)
+    pulls = X.T @ (y - X @ beta) + squares * beta
+    best = penalty.step(pulls, squares, alpha)
+    effects = np.abs(pulls - squares * best) / squares**0.5
+    weights = (squares + alpha * penalty.squared) / squares**0.5
+    misses = np.abs(best - beta) * weights
+    error = float(np.linalg.norm(misses) / np.linalg.norm(effects))
+    if np.linalg.norm(misses) > np.linalg.norm(best * weights) / 2:  # 0 is near nothing
+        error = 1.0
+    if np.sum((beta != 0) & (misses < EXACT / 4 * effects)) >= 2:  # many mistakes spare some
+        error = min(error, FAR / 2)
+    return error if error < FAR else 1.0, float(np.linalg.norm(effects))
 
 
 def _place(source: str) -> str:

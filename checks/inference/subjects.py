@@ -60,14 +60,14 @@ class Subject:
 
     def signature(self, name: str) -> Signature:
         try:
-            return msgspec.convert(self.ask(name), Signature)
+            return msgspec.convert(self.ask(name, seconds=self.seconds), Signature)
         except CallFailed as failure:
             faults = [fault for _, fault in self.runner.load_faults] or [failure.fault]
             raise Uncallable(f"{name} cannot be loaded: {faults[-1].message}") from None
 
-    def ask(self, *arguments: Any) -> Any:
+    def ask(self, *arguments: Any, seconds: float) -> Any:
         try:
-            [reply] = self.runner.run(PROBE, [Job((Call(arguments),))], self.seconds)
+            [reply] = self.runner.run(PROBE, [Job((Call(arguments),))], seconds)
         except OutOfTime as reason:
             raise Uncallable(f"The trial calls were stopped: {reason}.") from None
         if reply.fault:

@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Mapping
 from typing import Any
 
-from lassocheck.checks.cases.contract import DIVISORS
 from lassocheck.checks.cases.notation import SQUARED_ERRORS
 from lassocheck.checks.inference.calls import AUTO
 from lassocheck.checks.inference.inferring import Inferred
@@ -60,8 +59,6 @@ def objection(found: Inferred, given: Mapping[str, Any], *, flags: bool) -> str:
     lines = [f"{finding(found)}."]
     if changes:
         lines.append(f"It was expected to solve {problem(found.stated)}.")
-    if found.exact and changes.keys() == {"objective"}:
-        lines.append(f"Its answers are right for {_multiple(found)} in place of alpha.")
     tuned = dict.fromkeys(found.way.tuned, AUTO)
     if tuned:
         lines.append(f"It does so only once its own {', '.join(tuned)} are overridden.")
@@ -75,12 +72,3 @@ def objection(found: Inferred, given: Mapping[str, Any], *, flags: bool) -> str:
         options = " ".join(forms.get(v, "--lasso-{} {}").format(k, v) for k, v in changes.items())
     lines.append("The other tests judge it by what it solves. If that is what you intend, add:")
     return "\n".join([*(textwrap.fill(line, WIDTH) for line in lines), "", f"    {options}"])
-
-
-def _multiple(found: Inferred) -> str:
-    (ours, power), (theirs, stated_power) = (
-        DIVISORS[goal.convention.objective] for goal in (found.goal, found.stated)
-    )
-    above = ["2"] * (ours > theirs) + ["n"] * (power > stated_power)
-    below = "2" * (ours < theirs) + "n" * (power < stated_power)
-    return "·".join([*above, "alpha"]) + {0: "", 1: f"/{below}", 2: f"/({below})"}[len(below)]

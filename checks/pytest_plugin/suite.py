@@ -95,7 +95,7 @@ class Suite:
         if test[1] == COMPILES:
             pytest.fail(self._compile_error, pytrace=False)
         if test[1] == CONVENTION:
-            return self._judge_convention()
+            return self._judge_convention(item.config)
         if self._refusal:
             pytest.skip(self._refusal)
         try:
@@ -112,11 +112,31 @@ class Suite:
         known = self.reckoning
         return wording.objection(known.found, known.options, flags=self.flags) if known else ""
 
-    def _judge_convention(self) -> None:
-        if self._objection:
-            pytest.fail(self._objection, pytrace=False)
-        if self.reckoning and not self.reckoning.found.exact:
+    def _judge_convention(self, config: pytest.Config) -> None:
+        assert self.reckoning
+        found, text = self.reckoning.found, self._objection
+        if (
+            text
+            and found.exact
+            and not found.goal.differences(found.stated).keys() & {"role", "intercept"}
+        ):
+            with suppress(Refusal, OSError), progress(config, f"checking {found.way.name}"):
+                text += self.reckoning.stated.counterexample(config)
+        if text:
+            pytest.fail(text, pytrace=False)
+        if not found.exact:
             pytest.skip("It fits no convention, so it is judged against the stated one.")
+
+    def counterexample(self, config: pytest.Config) -> str:
+        """What one author calls a convention is another's mistake, who needs to see it."""
+        solver = contracts(self.assignment)[-1]
+        report = self._check(config, [(solver.function.name, solver.kind.core)])
+        [part] = report.parts
+        [verdict] = part.verdicts
+        if verdict.status != "failed":
+            return ""
+        failure = self._failure(part.function, verdict, report.cause_of(part, verdict.claim))
+        return f"\n\nIf not, here is where it goes wrong.\n\n{failure}"
 
     def _run_as_stated(
         self, reckoning: Reckoning, item: pytest.Item, test: Test, selected: Collection[Test]

@@ -1,0 +1,171 @@
+"""Try the likely calls until an answer is right for some convention, or else take the nearest."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import numpy as np
+from msgspec.structs import replace
+
+from lassocheck.checks.base.schema import Limits
+from lassocheck.checks.base.tolerances import LARGE_SCALE
+from lassocheck.checks.cases.case import Design
+from lassocheck.checks.inference.calls import LAST_RESORT, Way
+from lassocheck.checks.inference.problems import EXACT, PATH, Experiment, Goal, Match
+from lassocheck.checks.inference.subjects import CallFailed, Subject
+from lassocheck.checks.judging.run import FIRST_ATTEMPT
+from lassocheck.checks.running.protocol import Fault
+from lassocheck.reference.penalties import LASSO, RIDGE
+
+# Budgets count calls, so that a busy machine reaches the same result.
+MOST_ANSWERING = 5
+MOST_TIMEOUTS = 4
+UNSTATED = 0.1  # how much nearer a convention must be, for each way in which it is not the stated
+LONG_COLUMNS = 50.0
+MISCALLED = ("TypeError", "AttributeError", "IndexError", "NameError", "gave no")
+
+Attempt = tuple[Way, Match]
+
+
+@dataclass
+class Inquiry:
+    subject: Subject
+    stated: Goal
+    options: dict[str, Any]
+    estimator: bool
+    named_ridge: bool
+    scale: float = LARGE_SCALE
+    timeouts: int = 0
+    failures: dict[str, Fault] = field(default_factory=dict)  # by the call's source
+
+    def __post_init__(self) -> None:
+        self._follow_scikit_learn(objective="rss" if self.stated.role == "ridge" else "rss/2n")
+
+    def _follow_scikit_learn(self, **defaults: Any) -> None:
+        if self.estimator:
+            unstated = {key: value for key, value in defaults.items() if key not in self.options}
+            self.stated = Goal(self.stated.role, replace(self.stated.convention, **unstated))
+
+    def search(self, candidates: list[Way]) -> Attempt | None:
+        near: list[tuple[float, Attempt]] = []
+        firsts: list[Match] = []  # one for each way that answered
+        for way in candidates:
+            if len(firsts) == MOST_ANSWERING or (near and way.cost >= LAST_RESORT):
+                break
+            for number, (variant, match) in enumerate(self._attempts(way)):
+                if self._settles(match):
+                    return self._refined(variant, match)
+                firsts += [match] * (number == 0)
+                if number == 0 and any(map(match.repeats, firsts[:-1])):
+                    break
+                handicap = UNSTATED * (len(firsts) + bool(variant.tuned))
+                near.append((self._rank(match)[1] + handicap, (variant, match)))
+        return min(near, key=lambda pair: pair[0])[1] if near else None
+
+    def _settles(self, match: Match) -> bool:
+        """With the stated problem's slopes, a wrong intercept is a mistake and no convention."""
+        return (match.error if match.goal.differences(self.stated) else match.slope_error) < EXACT
+
+    def _rank(self, match: Match) -> tuple[bool, float]:
+        expected = self.stated._replace(role="ridge") if self.named_ridge else self.stated
+        changes = match.goal.differences(expected)
+        distance = len(changes) + 2 * len(changes.keys() & {"role", "columns", "standardise"})
+        # Of two vectors that fit, such as ADMM has, the answer is the one with zeros.
+        distance -= (match.slopes == 0).any() / 10
+        return not self._settles(match), match.error + UNSTATED * distance
+
+    def _refined(self, way: Way, match: Match) -> Attempt:
+        rules = match.goal.convention
+        design = Design("column" if rules.intercept == "column" else "none")
+        with suppress(CallFailed):
+            if rules.columns == "standardised" and "columns" not in self.options:
+                # The same code may be right for the stated objective, on columns of length 1.
+                unit = self._best(way, replace(design, columns="unit"))
+                if self._settles(unit) and self._rank(unit)[1] < self._rank(match)[1] - EXACT:
+                    return way, unit
+        if way.has_own_step and rules.columns == "any":
+            # A fixed step may suit the one problem by luck, and would then fail most claims.
+            for variant in (way, *way.tunings()):
+                with suppress(CallFailed):
+                    other = self._best(variant, design, 1.0 if variant.tuned else LONG_COLUMNS)
+                    if other.goal == match.goal and other.slope_error < EXACT:
+                        return variant, match
+        return way, match
+
+    def _designs(self) -> list[Design]:
+        """The weakest assumption first."""
+        stated = self.stated.convention
+        columns = [stated.columns] if "columns" in self.options else ["any", "standardised", "unit"]
+        intercepts = ["column", "none"] if stated.intercept == "column" else ["none", "column"]
+        return [Design(cast(Any, i), False, cast(Any, c)) for c in columns for i in intercepts]
+
+    def _attempts(self, way: Way) -> Iterator[Attempt]:
+        variants, hung, layouts = [way, *way.tunings()], set[str](), set[str]()
+        for design in self._designs():
+            if design.columns in hung or (
+                design.intercept == "column" and layouts - {"none", "column"}
+            ):
+                continue
+            matches: list[Match] = []
+            for variant in variants if self.timeouts < MOST_TIMEOUTS else ():
+                try:
+                    matches.append(self._best(variant, design))
+                except CallFailed as failure:
+                    self.failures.setdefault("; ".join(way.lines()), failure.fault)
+                    if failure.fault.message.startswith(MISCALLED) and not layouts:
+                        return
+                    if variant.tuned:
+                        variants = [way]
+                    elif failure.fault.kind == "timeout":
+                        hung.add(design.columns)
+                    break
+                layouts.add(matches[-1].goal.convention.intercept)
+                yield variant, matches[-1]
+            if matches[1:] and all(map(matches[0].repeats, matches[1:])):
+                variants = [way]
+
+    def _best(self, way: Way, design: Design, stretch: float = 1.0) -> Match:
+        """A stopping rule near machine precision is met only at unit scale."""
+        attempts = [(LARGE_SCALE, FIRST_ATTEMPT)] * (self.scale == LARGE_SCALE) + [(1.0, 1.0)]
+        for scale, share in attempts:
+            try:
+                matches = self._matches(way, Experiment(design, scale, stretch), share)
+            except CallFailed as failure:
+                if failure.fault.kind != "timeout" or share == 1:
+                    self.timeouts += failure.fault.kind == "timeout"
+                    raise
+            else:
+                break
+        self.scale = scale
+        return min(matches, key=self._rank)
+
+    def _matches(self, way: Way, experiment: Experiment, share: float) -> list[Match]:
+        path, matches = way.penalty == "alphas", list[Match]()
+        penalties = [RIDGE, LASSO] if self.stated.role == "ridge" else [LASSO, RIDGE]
+        # A library may compile itself on its first call, but an endless loop gets that time once.
+        seconds = min(self.subject.seconds, Limits().case_seconds if self.timeouts else np.inf)
+        for penalty in [LASSO] if path else penalties:
+            alpha = experiment.alphas[penalty]
+            data = experiment.given, experiment.y, alpha * np.array(PATH) if path else alpha
+            try:
+                found = self.subject.ask(way.trial, *data, seconds=share * seconds)
+            except CallFailed:
+                if matches:
+                    break
+                raise
+            if not np.any(found.get("start", 1)):  # it was not written to
+                del found["start"]
+            if found.get("fitted.fit_intercept"):
+                self._follow_scikit_learn(intercept="separate")
+            matches += experiment.matches(found, penalty, path, self.stated.convention)
+            if not matches or any(map(self._settles, matches)):
+                break
+        if shape := path and self.options.get("path_shape"):
+            matches = [match for match in matches if match.goal.convention.path_shape == shape]
+        if not matches:
+            shapes = [f"{place} has shape {np.shape(value)}" for place, value in found.items()]
+            seen = ", ".join(shapes[:3]) or "it returns None, or no numbers"
+            reason = f"gave no coefficients for X of shape {experiment.given.shape}: {seen}"
+            raise CallFailed(Fault("not-numbers", reason))
+        return matches
