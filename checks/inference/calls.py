@@ -36,8 +36,14 @@ STEPS = [
     f"{top} / (np.linalg.norm(X, 2) ** 2{INTERCEPT_TERM} + 1e-9)" for top in ("len(y) / 2", "0.5")
 ]
 VALUES: dict[str, dict[str, float]] = {
-    "X": {"X": 0, "X.T": 1.5, "np.asmatrix(X)": 2},
-    "y": {"y": 0, "y[:, None]": 0.5, "np.asmatrix(y).T": 1.5, "np.asmatrix(y)": 2.5},
+    "X": {"X": 0, "X.T": 1.5, "np.asmatrix(X)": 2, "DataFrame(X)": 3, "csc_matrix(X)": 3},
+    "y": {
+        "y": 0,
+        "y[:, None]": 0.5,
+        "np.asmatrix(y).T": 1.5,
+        "Series(y)": 2,
+        "np.asmatrix(y)": 2.5,
+    },
     "alpha": {"alpha": 0, "alphas": 3},
     "alphas": {"alphas": 0, "alpha": 3},
     "start": {
@@ -54,6 +60,13 @@ VALUES: dict[str, dict[str, float]] = {
     "size": {"X.shape[0]": 0, "X.shape[1]": 0.1},
 }
 TUNED = {"count": "5000", "tol": "1e-10", "step": STEPS[0]}
+IMPORTS = {
+    "deepcopy(": "from copy import deepcopy",
+    "np.": "import numpy as np",
+    "DataFrame(": "from pandas import DataFrame",
+    "Series(": "from pandas import Series",
+    "csc_matrix(": "from scipy.sparse import csc_matrix",
+}
 NEEDED = ("X", "y", "alpha")
 GUESS = 4  # the cost of a value that the name does not suggest
 LAST_RESORT = 20  # from this cost on, a call counts only if no cheaper one gives an answer
@@ -167,14 +180,18 @@ class Way:
             ]
             lines.append(f"return {answer}")
         text = "\n    ".join([f"def {name}(X, y, {self.penalty}):", *lines])
-        imports = {"np.": "import numpy as np\n", "deepcopy(": "from copy import deepcopy\n"}
-        return "".join(line for word, line in imports.items() if word in text) + text
+        return "".join(f"{line}\n" for word, line in IMPORTS.items() if word in text) + text
 
 
-def promise(name: str) -> tuple[bool, bool, bool]:
+def promise(name: str) -> tuple[bool, ...]:
     """Orders functions, classes and methods by how much their names suggest a whole solver."""
     name = name.lower()
-    return bool(HELPING.search(name)), not SOLVING.search(name), "ridge" in name
+    return (
+        bool(HELPING.search(name)),
+        not SOLVING.search(name),
+        "lasso" not in name,
+        "ridge" in name,
+    )
 
 
 def ways(name: str, method: str, signature: Signature, stated: Stated) -> list[Way]:

@@ -30,7 +30,7 @@ def test_it_runs_with_no_test_file_beside_the_users_own_modules(pytester, run):
     broken = "raise RuntimeError('not ours')"
     pytester.makepyfile(my=FIT, checks=broken, reference=broken, test_unrelated=broken)
     result = run("--lasso-solver", "my.py:fit", "--junitxml", "out.xml")
-    result.assert_outcomes(passed=21)
+    result.assert_outcomes(passed=22)
     names = [case.get("name") for case in ElementTree.parse("out.xml").iter("testcase")]
     assert {"optimal", "unique-fit", "accuracy"} <= set(names)
 
@@ -38,7 +38,7 @@ def test_it_runs_with_no_test_file_beside_the_users_own_modules(pytester, run):
 def test_a_failure_shows_the_example_and_the_diagnosis_and_none_of_our_stack(pytester, run):
     pytester.makepyfile(my=HALVED)
     result = run("--lasso-solver", "my.py:lasso_cd", "-x", "-k", "optimal or unique-fit")
-    result.assert_outcomes(failed=1, deselected=19)
+    result.assert_outcomes(failed=1, deselected=20)
     result.stdout.fnmatch_lines(["X = np.array(*", "print(lasso_cd(X, y, *", "*right for 2·alpha*"])
     result.stdout.no_fnmatch_line("*suite.py*")
 
@@ -47,14 +47,14 @@ def test_a_failure_shows_the_example_and_the_diagnosis_and_none_of_our_stack(pyt
 def test_the_objective_can_be_stated_for_a_script_a_module_or_a_notebook(pytester, run, target):
     pytester.makepyfile(my=HALVED)
     nbformat.write(new_notebook(cells=[new_code_cell(HALVED)]), "my.ipynb")
-    run("--lasso-solver", target, "--lasso-objective", "rss/2").assert_outcomes(passed=21)
+    run("--lasso-solver", target, "--lasso-objective", "rss/2").assert_outcomes(passed=22)
 
 
 def test_arguments_and_extra_returns_can_be_stated(pytester, run):
     wrapper = "def shoot(y, X, start, *, lam, tol):\n    return fit(X, y, lam), [tol]\n"
     pytester.makepyfile(my=FIT + wrapper)
     options = ("--lasso-arguments", "y,X,None,lam=alpha,tol=1e-8", "--lasso-extra-returns")
-    run("--lasso-solver", "my.py:shoot", *options).assert_outcomes(passed=21)
+    run("--lasso-solver", "my.py:shoot", *options).assert_outcomes(passed=22)
 
 
 def test_with_no_name_it_checks_the_functions_that_are_there(pytester, run):
@@ -91,9 +91,9 @@ def test_a_library_gets_the_same_tests_with_a_live_search(pytester, run):
         test_rare = solver_tests(rare)
         """,
     )
-    run("--lasso-seed", "1", "-k", "not test_rare").assert_outcomes(passed=82, deselected=21)
+    run("--lasso-seed", "1", "-k", "not test_rare").assert_outcomes(passed=86, deselected=22)
     result = run("--lasso-seed", "1", "-k", "test_rare and optimal")
-    result.assert_outcomes(failed=1, deselected=102)
+    result.assert_outcomes(failed=1, deselected=107)
     result.stdout.fnmatch_lines(["Hypothesis tried rare on *--lasso-seed 1*"])
 
 
@@ -108,7 +108,7 @@ def test_an_estimators_example_runs_as_pasted(pytester, run):
 def test_an_estimator_class_can_be_named_in_a_file(pytester, run):
     estimator = "class Est:\n    def fit(self, X, y):\n        self.coef_ = fit(X, y, self.alpha)\n"
     pytester.makepyfile(my=FIT + estimator)
-    run("--lasso-solver", "my.py:Est", "--lasso-objective", "rss").assert_outcomes(passed=21)
+    run("--lasso-solver", "my.py:Est", "--lasso-objective", "rss").assert_outcomes(passed=22)
     run("--lasso-solver", "my.py:fitt").stderr.fnmatch_lines(["*Did you mean fit?"])
 
 
@@ -161,7 +161,7 @@ def test_k_runs_only_what_it_selects(pytester):
             assert seen and not any(seen)
         """,
     )
-    pytester.runpytest_subprocess(*RUN_ALONE, "-k", "optimal").assert_outcomes(2, deselected=20)
+    pytester.runpytest_subprocess(*RUN_ALONE, "-k", "optimal").assert_outcomes(2, deselected=21)
 
 
 def test_a_path_takes_the_same_options_as_a_function(tmp_path):
@@ -188,5 +188,5 @@ def test_an_adapter_gets_every_test_and_a_shorter_list_is_announced(pytester, ru
 def test_an_author_is_told_that_python_cannot_compile_the_file(pytester, run, fault):
     pytester.makepyfile(my=f"{FIT}\n{fault}")
     result = run("--lasso-solver", "my.py:fit")
-    result.assert_outcomes(passed=21, failed=1)
+    result.assert_outcomes(passed=22, failed=1)
     result.stdout.fnmatch_lines(["Python cannot compile my.py: *line*"])

@@ -1,0 +1,219 @@
+"""Solvers as people write them, checked with no options."""
+
+import textwrap
+
+import numpy as np
+import pytest
+from commands import lassocheck
+from sklearn.linear_model import Lasso, Ridge
+from solvers import namespace_of
+
+from lassocheck import solver_tests
+from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.pytest_plugin import progress
+from lassocheck.checks.pytest_plugin.targets import named_suite, object_suite
+
+DESCENT = """
+import numpy as np
+
+def descend(X, y, alpha, sweeps=60, free=-1, divide=True):
+    b, gram, pull = np.zeros(X.shape[1]), X.T @ X, X.T @ y
+    for _ in range(sweeps):
+        for j in np.flatnonzero(X.any(axis=0)):
+            c = pull[j] - gram[j] @ b + gram[j, j] * b[j]
+            b[j] = np.sign(c) * max(abs(c) - (j != free) * alpha / 2, 0) / gram[j, j] ** divide
+    return b
+
+def centred(X, y, alpha, sd=1.0):
+    b = descend((X - X.mean(axis=0)) / sd, y - y.mean(), alpha) / sd
+    return b, y.mean() - X.mean(axis=0) @ b
+"""
+FORMS = {
+    "another order": "def f(y, tx, lambda_): return descend(tx, y, lambda_)",
+    "no telling names": "def f(u, v, q): return descend(u, v, q)",
+    "columns": "def f(w, X, y, lam): return w + descend(X, y[:, 0], lam)[:, None]",
+    "in place": "def f(X, y, w, lam): w[:] = descend(X, y, lam)",
+    "transposed": "def f(X, y, lam): return descend(X.T, y, lam)",
+    "matrix": "def f(xMat, yMat, lam): return descend(xMat.A, yMat.A[:, 0], lam)",
+    "sizes": "def f(X, y, p, n, lam): return descend(X[:n, :p].reshape(n, p), y, lam)",
+    "settings": "def f(X, y, lam, n_iter, *, tol): return descend(X, y, lam, n_iter // 20)",
+    "last in a tuple": "def f(X, y, lam): return [3.0, 2.0], 7, descend(X, y, lam)",
+    "history": "def f(X, y, lam): return [descend(X, y, lam, k) for k in (1, 2, 3, 60)]",
+    "dict": "def f(X, y, lam=1): return {'steps': 4, 'beta': descend(X, y, lam)}",
+    "a named method": "def f(X, y, lam, how): return descend(X, y, lam) if how == 'cd' else None",
+    "wrapped": "def f(*args): return descend(*args)",
+    "path": "def f(X, y, lambdas): return np.array([descend(X, y, a) for a in lambdas]).T",
+    "required penalty": """
+        class f:
+            def __init__(self, reg): self.reg = reg
+            def fit(self, X, y): self.w = descend(X, y, 2 * len(y) * self.reg)""",
+    "attribute, and no fit": """
+        class f:
+            def __init__(self): self.lambda_ = 0.1
+            def loss(self, X, y): return 0.0
+            def solve(self, X, y): return descend(X, y, 2 * len(y) * self.lambda_)""",
+    "data in the constructor": """
+        class f:
+            def __init__(self, X, y): self.X, self.y = X, y
+            def train(self, lam): self.beta = descend(self.X, self.y, 2 * len(self.y) * lam)""",
+}
+PROBLEMS = [
+    ("descend(X, y, 2 * alpha)", {"objective": "rss/2"}),
+    ("descend(X, y, len(y) * alpha)", {"objective": "rss/n"}),
+    ("centred(X, y, 2 * len(y) * alpha)", {"objective": "rss/2n", "intercept": "separate"}),
+    ("np.hstack(centred(X, y, alpha))", {"intercept": "last"}),
+    (
+        "np.hstack(centred(X, y, alpha, X.std(axis=0, ddof=1))[::-1])",
+        {"intercept": "first", "standardise": True},
+    ),
+    ("descend(X, y, alpha, divide=False, free=0)", {"intercept": "column", "columns": "unit"}),
+    ("descend(X - X.mean(axis=0), y, alpha)", {"columns": "standardised"}),
+    ("np.linalg.solve(X.T @ X + alpha * np.eye(X.shape[1]), X.T @ y)", {"role": "ridge"}),
+]
+
+
+def solver(source):
+    return namespace_of(DESCENT + textwrap.dedent(source))["f"]
+
+
+def returning(expression):
+    return solver(f"def f(X, y, alpha): return {expression}")
+
+
+def failures(suite, request, only=None):
+    """The text of each test that fails, by claim."""
+    selected, texts = [test for test in suite.tests if not only or test[1] in only], {}
+    for test in selected:
+        try:
+            suite.run(request.node, test, selected)
+        except pytest.fail.Exception as failure:
+            texts[test[1]] = str(failure)
+        except pytest.skip.Exception:
+            pass
+    request.node.user_properties.clear()
+    return texts
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda source: (tmp_path / "my.py").write_text(textwrap.dedent(source))
+
+
+@pytest.mark.parametrize("source", FORMS.values(), ids=FORMS)
+def test_it_finds_the_call(source, request):
+    suite = object_suite(solver(source))
+    assert suite.reckoning.found.exact
+    assert failures(suite, request, only=("convention", "optimal")) == {}
+
+
+@pytest.mark.parametrize(("expression", "options"), PROBLEMS)
+def test_it_finds_the_problem_and_the_options_that_state_it(expression, options):
+    found = object_suite(returning(expression)).reckoning.found
+    assert (found.exact, found.goal.differences(found.stated)) == (True, options)
+    found = object_suite(returning(expression), **options).reckoning.found
+    assert (found.exact, found.goal.differences(found.stated)) == (True, {})
+
+
+@pytest.mark.parametrize("stated", [{}, {"objective": "rss/2n"}])
+def test_another_scaling_fails_convention_alone_with_an_example(stated, request):
+    [(claim, text)] = failures(object_suite(returning(PROBLEMS[0][0]), **stated), request).items()
+    assert claim == "convention"
+    assert all(words in text for words in ("‖²/2 +", "objective='rss/2'", "print(f(X, y, "))
+
+
+@pytest.mark.parametrize("expression", [PROBLEMS[0][0], "centred(X, y, alpha)", PROBLEMS[-1][0]])
+def test_leaving_convention_out_hides_nothing(expression, request):
+    assert failures(object_suite(returning(expression)), request, ["optimal", "ridge-closed-form"])
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "descend(X, y, alpha, 1), {'better': descend(X, y, alpha)}",
+        "(b := descend(np.c_[X, np.ones(len(y))], y, alpha))[:-1], b[-1]",  # a penalised intercept
+        "np.abs(descend(X, y, alpha))",
+    ],
+)
+def test_a_wrong_solver_fails_a_real_claim_and_shows_one_example(expression, request):
+    suite = object_suite(returning(expression))
+    texts = failures(suite, request)
+    assert suite.assignment.convention.objective == "rss"
+    assert "optimal" in texts
+    assert "".join(texts.values()).count("# Paste and run") == 1
+
+
+def test_a_default_is_overridden_only_with_the_authors_word(request):
+    hasty = solver("def f(X, y, alpha, max_iter=1): return descend(X, y, alpha, min(max_iter, 60))")
+    both = ("convention", "optimal")
+    [(claim, text)] = failures(object_suite(hasty), request, both).items()
+    assert (claim, text.count("keywords={'max_iter': 'auto'}")) == ("convention", 1)
+    assert failures(object_suite(hasty, keywords={"max_iter": "auto"}), request, both) == {}
+
+
+def test_an_estimator_is_expected_to_follow_scikit_learn():
+    for estimator, role in (Lasso, ""), (Lasso(fit_intercept=False), ""), (Ridge(), "ridge"):
+        found = object_suite(estimator, role).reckoning.found
+        assert (found.exact, found.goal.differences(found.stated)) == (True, {})
+
+
+def test_a_file_needs_no_name_and_its_demo_is_not_run(write, request):
+    write(
+        DESCENT
+        + "def soft_threshold(a, t): return np.sign(a) * max(abs(a) - t, 0)\n"
+        + "def lasso_loss(X, y, w, lam): return 0.0\n"
+        + "def my_lasso(X, y, start, lam): return descend(X, y, lam, 1)\n"
+        + "X = np.loadtxt('missing.csv')\nwhile True: pass\n"
+    )
+    suite = named_suite("my.py")
+    assert (suite.assignment.names, suite.passed_over[0]) == (
+        ["soft_threshold", "call_my_lasso"],
+        "descend",
+    )
+    text = failures(suite, request, only=["optimal"])["optimal"]
+    pasted = text.partition("# Paste and run:")[2].partition("# yours")[0]
+    namespace = namespace_of(DESCENT + "my_lasso = lambda X, y, start, lam: start" + pasted)
+    assert not np.any(namespace["call_my_lasso"](namespace["X"], namespace["y"], 1.0))
+
+
+def test_a_method_can_be_named(write):
+    write(DESCENT + textwrap.dedent(FORMS["attribute, and no fit"]))
+    assert "fitted.solve(X, y)" in named_suite("my.py:f.solve").assignment.adapter
+    with pytest.raises(Refusal, match="no method fit. It has loss, solve"):
+        named_suite("my.py:f.fit")
+
+
+def test_a_stopping_rule_that_needs_small_numbers_is_no_convention(request):
+    source = "def f(X, y, a):\n    while abs(y).max() > 100: pass\n    return descend(X, y, a)"
+    found = object_suite(solver(source), seconds=0.3).reckoning.found
+    assert (found.exact, found.goal.differences(found.stated)) == (True, {})
+
+
+def test_with_no_working_call_there_is_one_short_error(write):
+    write("def fit(X, y, alpha):\n    return X[n]\n")
+    with pytest.raises(
+        Refusal, match=r"(?s)fit\(X, y, alpha\).*NameError.*line 2.*--lasso-arg"
+    ) as e:
+        named_suite("my.py:fit")
+    assert len(str(e.value).splitlines()) < 12
+    with pytest.raises(pytest.fail.Exception, match="Found no way to call"):
+        solver_tests(lambda X: X)()
+    result = lassocheck("check", "my.py", code=1)
+    assert "defines none of" in result.stderr
+    assert not result.stdout
+
+
+def test_a_slow_run_shows_progress(pytester, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS", 0.001)
+    pytester.makepyfile(my=DESCENT)
+    result = pytester.runpytest_inprocess(
+        "--lasso-solver", "my.py:centred", "-k", "convention or optimal"
+    )
+    result.assert_outcomes(failed=1, passed=1)
+    result.stdout.fnmatch_lines(
+        [
+            "centred solves the lasso with a separate*",
+            "*still checking centred*",
+            "*--lasso-intercept separate",
+        ]
+    )
