@@ -69,7 +69,6 @@ IMPORTS = {
 }
 NEEDED = ("X", "y", "alpha")
 GUESS = 4  # the cost of a value that the name does not suggest
-LAST_RESORT = 20  # from this cost on, a call counts only if no cheaper one gives an answer
 BEAM = 600
 AUTO = "auto"  # as a stated value: one that suits the data
 
@@ -98,6 +97,7 @@ class Choice(NamedTuple):
     cost: float
     role: str = ""
     value: str = ""  # source; empty to leave the default
+    override: Argument | None = None  # how the user would state it, if it replaces their default
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,12 @@ class Way:
     method: str
     form: str
     choices: dict[Slot, Choice]
-    tuned: tuple[str, ...] = ()  # the parameters whose defaults were overridden
+
+    @property
+    def tuned(self) -> dict[str, Argument]:
+        """The defaults that it overrides."""
+        pairs = self.choices.items()
+        return {slot.parameter.name: c.override for slot, c in pairs if c.override is not None}
 
     @property
     def cost(self) -> float:
@@ -130,13 +135,12 @@ class Way:
         if roles and self.form != "instance":
             for step in STEPS[: 1 + self.has_own_step]:
                 values = TUNED | {"step": step}
-                changes = {slot: Choice(0, role, values[role]) for slot, role in roles.items()}
-                names = tuple(dict.fromkeys(slot.parameter.name for slot in roles))
-                yield replace(self, choices=self.choices | changes, tuned=names)
+                changes = {s: Choice(0, role, values[role], AUTO) for s, role in roles.items()}
+                yield replace(self, choices=self.choices | changes)
 
     def untuned(self) -> Self:
-        reset = {slot: Choice(0) for slot in self.choices if slot.parameter.name in self.tuned}
-        return replace(self, choices=self.choices | reset, tuned=())
+        reset = {slot: Choice(0) for slot, c in self.choices.items() if c.override is not None}
+        return replace(self, choices=self.choices | reset)
 
     def lines(self) -> list[str]:
         """Statements that leave the answer in `result`, `fitted` or `start`."""
@@ -271,15 +275,15 @@ def _guessed(slot: Slot, position: int) -> Iterator[Choice]:
     parameter, roles = slot.parameter, _roles(slot.parameter.name)
     if parameter.default is not None:  # the author's own settings stand
         yield Choice(0)
-        flipped = {"True": "False", "False": "True"}.get(parameter.default)
-        if flipped:
-            yield Choice(LAST_RESORT, "", flipped)
+        if parameter.default in ("True", "False"):
+            flipped = parameter.default == "False"
+            yield Choice(1, "", str(flipped), flipped)
             return
         if re.fullmatch(r"[-\d.e]+", parameter.default) and not roles:
             roles = {"alpha": GUESS}
         extra = {"alpha": 0, "alphas": 0} if slot.owner != "set" else {"alpha": 1}
         if parameter.default == "None":
-            extra |= {"X": 0, "y": 0, "start": LAST_RESORT}
+            extra |= {"X": 0, "y": 0}
         for role in (role for role in roles if role in extra):
             yield from _choices(role, roles[role] + extra[role])
         return

@@ -13,7 +13,6 @@ from lassocheck.checks.cases.case import Design
 from lassocheck.checks.inference.calls import (
     GUESS,
     INTERCEPT_TERM,
-    LAST_RESORT,
     Stated,
     Way,
     promise,
@@ -24,7 +23,7 @@ from lassocheck.checks.inference.searching import Inquiry
 from lassocheck.checks.inference.subjects import Subject, Uncallable
 from lassocheck.checks.running.protocol import Fault
 
-MOST_WAYS = 150  # and as many of last resort
+MOST_WAYS = 150  # and as many that override a default, for when none of those answers
 
 
 @dataclass(frozen=True)
@@ -85,8 +84,8 @@ def infer(subject: Subject, target: str, options: dict[str, Any], stated: Goal) 
         stated.role == "path" if options.get("role") or stated.role == "path" else None,
     )
     every = ways(name, method, signature, call)
-    candidates = [way for way in every if way.cost < LAST_RESORT][:MOST_WAYS]
-    candidates += [way for way in every if way.cost >= LAST_RESORT][:MOST_WAYS]
+    candidates = [way for way in every if not way.tuned][:MOST_WAYS]
+    candidates += [way for way in every if way.tuned][:MOST_WAYS]
     named_ridge = "ridge" in target.lower() and not options.get("role")
     inquiry = Inquiry(subject, stated, options, signature.form != "function", named_ridge)
     if not (best := inquiry.search(candidates)):

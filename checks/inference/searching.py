@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lassocheck.checks.base.schema import Limits
 from lassocheck.checks.base.tolerances import LARGE_SCALE
 from lassocheck.checks.cases.case import Design
-from lassocheck.checks.inference.calls import LAST_RESORT, Way
+from lassocheck.checks.inference.calls import Way
 from lassocheck.checks.inference.problems import EXACT, PATH, Experiment, Goal, Match
 from lassocheck.checks.inference.subjects import CallFailed, Subject
 from lassocheck.checks.judging.run import FIRST_ATTEMPT
@@ -51,7 +51,7 @@ class Inquiry:
         near: list[tuple[float, Attempt]] = []
         firsts: list[Match] = []  # one for each way that answered
         for way in candidates:
-            if len(firsts) == MOST_ANSWERING or (near and way.cost >= LAST_RESORT):
+            if len(firsts) == MOST_ANSWERING or (near and way.tuned):
                 break
             for number, (variant, match) in enumerate(self._attempts(way)):
                 if self._settles(match):
@@ -88,7 +88,7 @@ class Inquiry:
             # A fixed step may suit the one problem by luck, and would then fail most claims.
             for variant in (way, *way.tunings()):
                 with suppress(CallFailed):
-                    other = self._best(variant, design, 1.0 if variant.tuned else LONG_COLUMNS)
+                    other = self._best(variant, design, LONG_COLUMNS if variant is way else 1.0)
                     if other.goal == match.goal and other.slope_error < EXACT:
                         return variant, match
         return way, match
@@ -115,7 +115,7 @@ class Inquiry:
                     self.failures.setdefault("; ".join(way.lines()), failure.fault)
                     if failure.fault.message.startswith(MISCALLED) and not layouts:
                         return
-                    if variant.tuned:
+                    if variant is not way:
                         variants = [way]
                     elif failure.fault.kind == "timeout":
                         hung.add(design.columns)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from lassocheck.checks.cases.notation import SQUARED_ERRORS
-from lassocheck.checks.inference.calls import AUTO
 from lassocheck.checks.inference.inferring import Inferred
 from lassocheck.checks.inference.problems import Goal
 from lassocheck.checks.kinds import KINDS
@@ -59,9 +58,8 @@ def objection(found: Inferred, given: Mapping[str, Any], *, flags: bool) -> str:
     lines = [f"{finding(found)}."]
     if changes:
         lines.append(f"It was expected to solve {problem(found.stated)}.")
-    tuned = dict.fromkeys(found.way.tuned, AUTO)
-    if tuned:
-        lines.append(f"It does so only once its own {', '.join(tuned)} are overridden.")
+    if tuned := found.way.tuned:
+        lines.append(f"That is with its own defaults overridden: {', '.join(tuned)}.")
         changes["keywords"] = {**given.get("keywords", {}), **tuned}
     options = ", ".join(f"{key}={value!r}" for key, value in changes.items())
     if flags:

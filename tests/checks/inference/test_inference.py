@@ -143,12 +143,18 @@ def test_a_wrong_solver_fails_a_real_claim_and_shows_one_example(expression, req
     assert "".join(texts.values()).count("# Paste and run") == 1
 
 
-def test_a_default_is_overridden_only_with_the_authors_word(request):
-    hasty = solver("def f(X, y, alpha, max_iter=1): return descend(X, y, alpha, min(max_iter, 60))")
+@pytest.mark.parametrize(
+    ("source", "keywords"),
+    [
+        ("def f(X, y, a, n_iter=1): return descend(X, y, a, min(n_iter, 60))", {"n_iter": "auto"}),
+        ("def f(X, y, a, show=True): return plt if show else descend(X, y, a)", {"show": False}),
+    ],
+)
+def test_a_default_is_overridden_only_with_the_authors_word(source, keywords, request):
     both = ("convention", "optimal")
-    [(claim, text)] = failures(object_suite(hasty), request, both).items()
-    assert (claim, text.count("keywords={'max_iter': 'auto'}")) == ("convention", 1)
-    assert failures(object_suite(hasty, keywords={"max_iter": "auto"}), request, both) == {}
+    [(claim, text)] = failures(object_suite(solver(source)), request, both).items()
+    assert (claim, text.count(f"keywords={keywords}")) == ("convention", 1)
+    assert failures(object_suite(solver(source), keywords=keywords), request, both) == {}
 
 
 def test_an_estimator_is_expected_to_follow_scikit_learn():
@@ -179,7 +185,7 @@ def test_a_file_needs_no_name_and_its_demo_is_not_run(write, request):
 def test_a_method_can_be_named(write):
     write(DESCENT + textwrap.dedent(FORMS["attribute, and no fit"]))
     assert "fitted.solve(X, y)" in named_suite("my.py:f.solve").assignment.adapter
-    with pytest.raises(Refusal, match="no method fit. It has loss, solve"):
+    with pytest.raises(Refusal, match=r"no method fit\. It has loss, solve"):
         named_suite("my.py:f.fit")
 
 
