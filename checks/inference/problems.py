@@ -43,7 +43,7 @@ class Goal(NamedTuple):
         return {key: ours for key, (ours, theirs) in pairs.items() if ours != theirs}
 
 
-class Answer(NamedTuple):
+class Candidate(NamedTuple):
     """One way to read what came back."""
 
     source: str  # an expression for it
@@ -65,7 +65,7 @@ class Match(NamedTuple):
 
 
 @dataclass
-class Experiment:
+class Sample:
     """Columns that differ in mean and spread, and an intercept, so that conventions disagree."""
 
     design: Design
@@ -110,7 +110,9 @@ class Experiment:
                 goal = Goal("path" if path else penalty.name, convention)
                 yield Match(goal, answer.source, slope_error, error, answer.slopes)
 
-    def _errors(self, answer: Answer, penalty: Penalty, rules: Convention) -> tuple[float, float]:
+    def _errors(
+        self, answer: Candidate, penalty: Penalty, rules: Convention
+    ) -> tuple[float, float]:
         """The slopes' error, and that of the whole answer."""
         X, y, beta = self.X, self.y, answer.slopes
         constant, power = DIVISORS[rules.objective]
@@ -127,7 +129,7 @@ class Experiment:
                 slopes = min(best, slopes + EXACT)
             return slopes, slopes + float(np.fmin(np.divide(offset, effect), 2 * EXACT))
 
-    def _answers(self, found: dict[str, Array], path: bool) -> Iterator[Answer]:
+    def _answers(self, found: dict[str, Array], path: bool) -> Iterator[Candidate]:
         each = (len(PATH),) if path else ()
         numbers = {
             place if value.shape == each else f"np.squeeze({place})": value.flat[0]
@@ -146,17 +148,17 @@ class Experiment:
             if self.design.intercept == "column":
                 if len(row) == COLUMNS + 1:
                     intercept = row[0] * self.design.constant(ROWS)
-                    readings = [Answer(source, "column", row[1:], intercept)]
+                    readings = [Candidate(source, "column", row[1:], intercept)]
             elif len(row) == COLUMNS + 1:
                 readings = [
-                    Answer(source, "first", row[1:], row[0]),
-                    Answer(source, "last", row[:-1], row[-1]),
+                    Candidate(source, "first", row[1:], row[0]),
+                    Candidate(source, "last", row[:-1], row[-1]),
                 ]
             elif len(row) == COLUMNS:
-                readings = list(self._with_intercepts(Answer(source, "none", row), numbers))
+                readings = list(self._with_intercepts(Candidate(source, "none", row), numbers))
             yield from (reading._replace(by_columns=by_columns) for reading in readings)
 
-    def _with_intercepts(self, answer: Answer, numbers: dict[str, Any]) -> Iterator[Answer]:
+    def _with_intercepts(self, answer: Candidate, numbers: dict[str, Any]) -> Iterator[Candidate]:
         """An intercept that is plainly there cannot be left out, or its mistakes would be too."""
         with np.errstate(all="ignore"):
             right = np.mean(self.y - self.X @ answer.slopes)
@@ -165,7 +167,7 @@ class Experiment:
         for source, number in numbers.items():
             named, second = _INTERCEPT.fullmatch(_place(source)), _ANSWER.fullmatch(_place(source))
             if named or second or abs(shares[source] - 1) < 0.02:
-                yield Answer(f"{answer.source}, {source}", "separate", answer.slopes, number)
+                yield Candidate(f"{answer.source}, {source}", "separate", answer.slopes, number)
             likely = second and isinstance(number, float) and 0.3 < shares[source] < 2
             plainly |= bool((named and number) or likely)
         if not plainly:

@@ -55,9 +55,9 @@ def objection(found: Inferred, given: Mapping[str, Any], *, flags: bool) -> str:
     changes = found.goal.differences(found.stated)
     if not (changes or found.way.tuned):
         return ""
-    lines = [f"{finding(found)}."]
-    if changes:
-        lines.append(f"It was expected to solve {problem(found.stated)}.")
+    lines = [f"Expected: {problem(found.stated)}."] * bool(changes) + [f"{finding(found)}."]
+    if "role" in changes:  # on which an estimator's default objective depends
+        changes["objective"] = found.goal.convention.objective
     if tuned := found.way.tuned:
         lines.append(f"That is with its own defaults overridden: {', '.join(tuned)}.")
         changes["keywords"] = {**given.get("keywords", {}), **tuned}
@@ -68,5 +68,5 @@ def objection(found: Inferred, given: Mapping[str, Any], *, flags: bool) -> str:
             changes["arguments"] = ",".join(map(str, words))
         forms = {True: "--lasso-{}", False: "(leave out --lasso-{})"}
         options = " ".join(forms.get(v, "--lasso-{} {}").format(k, v) for k, v in changes.items())
-    lines.append("The other tests judge it by what it solves. If that is what you intend, add:")
+    lines.append("The other tests judge it that way. If that is what you intend, add:")
     return "\n".join([*(textwrap.fill(line, WIDTH) for line in lines), "", f"    {options}"])

@@ -18,14 +18,13 @@ from lassocheck.checks.pytest_plugin.targets import named_suite
 
 
 class Collecting:
-    suite: Suite
-
     def __init__(self, config: pytest.Config) -> None:
-        self.target = config.getoption("lasso_solver")
+        self.config, self.target = config, config.getoption("lasso_solver")
 
-    def pytest_collection(self, session: pytest.Session) -> None:
-        with shown_as(pytest.UsageError), progress(session.config, f"trying {self.target}"):
-            self.suite = named_suite(self.target, **_options(session.config))
+    @pytest.hookimpl(trylast=True)  # after the terminal's own first lines
+    def pytest_sessionstart(self) -> None:
+        with shown_as(pytest.UsageError), progress(self.config, f"trying {self.target}"):
+            self.suite = named_suite(self.target, **_options(self.config))
         self.suite.flags = True
 
     def pytest_report_collectionfinish(self) -> list[str]:

@@ -103,7 +103,8 @@ def _unnamed_suite(solvers: Solvers, role: str, options: dict[str, Any]) -> Suit
         helpers = {name: key for name, key in helpers.items() if name in defined}
         with subjects.in_file(solvers, defined, default) as subject:
             found = likely_solvers(subject, [name for name in defined if name not in helpers])
-        if found := sorted(found, key=lambda name: name not in names):
+        found.sort(key=lambda name: role not in name.lower())
+        if found := list(dict.fromkeys([name for name in names if name in defined] + found)):
             suite = _own_suite(solvers, found[0], role, options, helpers)
             suite.passed_over = found[1:]
             return suite
