@@ -24,7 +24,7 @@ ROLES = [
     ("alpha", 2, r"(?!.*(ratio|max|min))(.*(alpha|lam|l1|l2|reg|penal).*|gamma|tau|mu|[aclkt]|ld)"),
     ("start", 0.5, r"(.*_)?(w|b|(beta|theta|weight|coef).*)_?0?|x_?0|.*(init|start|guess).*"),
     ("count", 0, r".*(iter|epoch|sweep|steps|cycle|passes|loop|round|max_?it|itr).*|n_?it|its?"),
-    ("tol", 0, r".*(tol|eps|delta|thresh|conver|precision|stop|termin).*"),
+    ("tol", 0, r".*(tol|(?<!st)eps|delta|thresh|conver|precision|stop|termin).*"),
     ("step", 0, r"lr|.*rate|step(_?(size|len.*))?|eta"),
     ("step", 1, r"alpha|gamma"),
     ("flag", 0, r".*(verbose|plot|print|debug|show|draw|intercept|(normal|standard)i[sz]e).*"),

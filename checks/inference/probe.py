@@ -96,7 +96,8 @@ def _numbers(place: str, value: Any, depth: int = 3) -> Iterator[tuple[str, Any]
         if isinstance(value, np.ndarray) and value.ndim == 2 and value.size:
             inner.append(("[:, -1]", value[:, -1]))
     elif not inspect.ismodule(value):
-        for name in dict.fromkeys(["coef_", "intercept_", *getattr(value, "__dict__", ())]):
+        names = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
+        for name in dict.fromkeys(["coef_", "intercept_", *names]):
             with contextlib.suppress(Exception):
                 inner.append((f".{name}", getattr(value, name)))
     for step, item in inner if depth else ():

@@ -22,7 +22,7 @@ from lassocheck.reference.penalties import LASSO, RIDGE
 MOST_ANSWERING = 5
 MOST_TIMEOUTS = 4
 UNSTATED = 0.1  # how much nearer a convention must be, for each way in which it is not the stated
-LONG_COLUMNS = 50.0
+LONG_COLUMNS, SHORT_COLUMNS = 50.0, 0.03  # a fixed step diverges on these, or crawls
 MISCALLED = ("TypeError", "AttributeError", "IndexError", "NameError", "gave no")
 
 Attempt = tuple[Way, Match]
@@ -84,13 +84,16 @@ class Inquiry:
                 unit = self._best(way, replace(design, columns="unit"))
                 if self._settles(unit) and self._rank(unit)[1] < self._rank(match)[1] - EXACT:
                     return way, unit
-        if way.has_own_step and rules.columns == "any":
-            # A fixed step may suit the one problem by luck, and would then fail most claims.
-            for variant in (way, *way.tunings()):
-                with suppress(CallFailed):
-                    other = self._best(variant, design, LONG_COLUMNS if variant is way else 1.0)
-                    if other.goal == match.goal and other.slope_error < EXACT:
-                        return variant, match
+        # Its own settings may suit the one problem by luck, and would then fail other claims.
+        stretch = LONG_COLUMNS if way.has_own_step else SHORT_COLUMNS
+        tunings = list(way.tunings()) if rules.columns == "any" else []
+        for variant in [way, *tunings] if tunings else ():
+            with suppress(CallFailed):
+                other = self._best(
+                    variant, design, 1.0 if variant.tuned and way.has_own_step else stretch
+                )
+                if other.goal == match.goal and other.slope_error < EXACT:
+                    return variant, match
         return way, match
 
     def _designs(self) -> list[Design]:

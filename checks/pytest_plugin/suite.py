@@ -182,7 +182,8 @@ class Suite:
         if verdict.status == "passed":
             return
         waiting = CLAIMS[claim].group == "edge" and part.standing in ("slip", "wrong")
-        if verdict.status == "not-run" and waiting:
+        explained = bool(self.reckoning and self._shown)  # one failure says why, for all the rest
+        if verdict.status == "not-run" and (waiting or explained):
             pytest.skip(verdict.message)
         text = self._failure(function, verdict, report.cause_of(part, claim))
         pytest.fail("\n\n".join([text, *map(printable, report.review)]), pytrace=False)

@@ -37,6 +37,7 @@ FORMS = {
     "matrix": "def f(xMat, yMat, lam): return descend(xMat.A, yMat.A[:, 0], lam)",
     "sizes": "def f(X, y, p, n, lam): return descend(X[:n, :p].reshape(n, p), y, lam)",
     "settings": "def f(X, y, lam, n_iter, *, tol): return descend(X, y, lam, n_iter // 20)",
+    "steps are no eps": "def f(X, y, lam, steps): return descend(X, y, lam, steps // 20)",
     "last in a tuple": "def f(X, y, lam): return [3.0, 2.0], 7, descend(X, y, lam)",
     "history": "def f(X, y, lam): return [descend(X, y, lam, k) for k in (1, 2, 3, 60)]",
     "dict": "def f(X, y, lam=1): return {'steps': 4, 'beta': descend(X, y, lam)}",
@@ -45,6 +46,7 @@ FORMS = {
     "path": "def f(X, y, lambdas): return np.array([descend(X, y, a) for a in lambdas]).T",
     "required penalty": """
         class f:
+            __slots__ = ("reg", "w")
             def __init__(self, reg): self.reg = reg
             def fit(self, X, y): self.w = descend(X, y, 2 * len(y) * self.reg)""",
     "attribute, and no fit": """
@@ -147,6 +149,10 @@ def test_a_wrong_solver_fails_a_real_claim_and_shows_one_example(expression, req
     ("source", "keywords"),
     [
         ("def f(X, y, a, n_iter=1): return descend(X, y, a, min(n_iter, 60))", {"n_iter": "auto"}),
+        (
+            "def f(X, y, a, n_iter=1): return descend(X, y, a, 60 if n_iter + X.std() > 1.5 else 1)",
+            {"n_iter": "auto"},
+        ),
         ("def f(X, y, a, show=True): return plt if show else descend(X, y, a)", {"show": False}),
     ],
 )
