@@ -65,7 +65,7 @@ class Match(NamedTuple):
 
 
 @dataclass
-class Sample:
+class TrialProblem:
     """Columns that differ in mean and spread, and an intercept, so that conventions disagree."""
 
     design: Design

@@ -12,7 +12,7 @@ from lassocheck.checks.base.schema import Limits
 from lassocheck.checks.base.tolerances import LARGE_SCALE
 from lassocheck.checks.cases.case import Design
 from lassocheck.checks.inference.calls import Way
-from lassocheck.checks.inference.problems import EXACT, PATH, Sample, Goal, Match
+from lassocheck.checks.inference.problems import EXACT, PATH, Goal, Match, TrialProblem
 from lassocheck.checks.inference.subjects import CallFailed, Subject
 from lassocheck.checks.judging.run import FIRST_ATTEMPT
 from lassocheck.checks.running.protocol import Fault
@@ -133,7 +133,7 @@ class Inquiry:
         attempts = [(LARGE_SCALE, FIRST_ATTEMPT)] * (self.scale == LARGE_SCALE) + [(1.0, 1.0)]
         for scale, share in attempts:
             try:
-                matches = self._matches(way, Sample(design, scale, stretch), share)
+                matches = self._matches(way, TrialProblem(design, scale, stretch), share)
             except CallFailed as failure:
                 if failure.fault.kind != "timeout" or share == 1:
                     self.timeouts += failure.fault.kind == "timeout"
@@ -143,14 +143,14 @@ class Inquiry:
         self.scale = scale
         return min(matches, key=self._rank)
 
-    def _matches(self, way: Way, sample: Sample, share: float) -> list[Match]:
+    def _matches(self, way: Way, problem: TrialProblem, share: float) -> list[Match]:
         path, matches = way.penalty == "alphas", list[Match]()
         penalties = [RIDGE, LASSO] if self.stated.role == "ridge" else [LASSO, RIDGE]
         # A library may compile itself on its first call, but an endless loop gets that time once.
         seconds = min(self.subject.seconds, Limits().case_seconds if self.timeouts else np.inf)
         for penalty in [LASSO] if path else penalties:
-            alpha = sample.alphas[penalty]
-            data = sample.given, sample.y, alpha * np.array(PATH) if path else alpha
+            alpha = problem.alphas[penalty]
+            data = problem.given, problem.y, alpha * np.array(PATH) if path else alpha
             try:
                 found = self.subject.ask(way.trial, *data, seconds=share * seconds)
             except CallFailed:
@@ -161,7 +161,7 @@ class Inquiry:
                 del found["start"]
             if found.get("fitted.fit_intercept"):
                 self._follow_scikit_learn(intercept="separate")
-            matches += sample.matches(found, penalty, path, self.stated.convention)
+            matches += problem.matches(found, penalty, path, self.stated.convention)
             if not matches or any(map(self._settles, matches)):
                 break
         if shape := path and self.options.get("path_shape"):
@@ -169,6 +169,6 @@ class Inquiry:
         if not matches:
             shapes = [f"{place} has shape {np.shape(value)}" for place, value in found.items()]
             seen = ", ".join(shapes[:3]) or "it returns None, or no numbers"
-            reason = f"gave no coefficients for X of shape {sample.given.shape}: {seen}"
+            reason = f"gave no coefficients for X of shape {problem.given.shape}: {seen}"
             raise CallFailed(Fault("not-numbers", reason))
         return matches

@@ -150,7 +150,7 @@ def test_a_wrong_solver_fails_a_real_claim_and_shows_one_example(expression, req
     [
         ("def f(X, y, a, n_iter=1): return descend(X, y, a, min(n_iter, 60))", {"n_iter": "auto"}),
         (
-            "def f(X, y, a, n_iter=1): return descend(X, y, a, 60 if n_iter + X.std() > 1.5 else 1)",
+            "def f(X, y, a, n_iter=1): return descend(X, y, a, 60 ** (n_iter + X.std() > 1.5))",
             {"n_iter": "auto"},
         ),
         ("def f(X, y, a, show=True): return plt if show else descend(X, y, a)", {"show": False}),
