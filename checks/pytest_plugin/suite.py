@@ -193,7 +193,7 @@ class Suite:
         key = cause or (function if CLAIMS[verdict.claim].group == "theorem" else verdict.example)
         if key in self._shown:
             text = failure_text(replace(verdict, example=None), None)
-            return f"{text}\n  See the example under {self._shown[key]}."
+            return f"{text}\n  Start with {self._shown[key]}, which has an example to paste."
         if verdict.example:
             self._shown[key] = verdict.claim
             code = f"{self.preamble}\n{verdict.example.code}".lstrip()
