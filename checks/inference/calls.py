@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import inf
 from typing import NamedTuple, Self
 
 from lassocheck.checks.base.schema import Argument, Shape
@@ -73,6 +74,7 @@ BEAM = 600
 AUTO = "auto"  # as a stated value: one that suits the data
 
 SOLVING = re.compile(r"lasso|desc|shoot|ista|admm|prox|lars|ridge|fit|solv|train|cd|regress|optim")
+RUNNING = re.compile(rf"{SOLVING.pattern}|run|call|estim|comput|minim|learn|iterat|^$")
 HELPING = re.compile(
     r"step|update|loss|cost|obj|thresh|predict|plot|cv|valid|err|score|max|main|test|path|grad$"
 )
@@ -215,6 +217,9 @@ def ways(name: str, method: str, signature: Signature, stated: Stated) -> list[W
             if attribute not in taken and {"alpha", *TUNED} & _roles(attribute).keys():
                 slots.append(Slot("set", Parameter(attribute, "?")))
         bindings = _bindings(_options(slots, signature, stated))
+        if not (method or RUNNING.search(each.lower())):  # it may be `save` or `clear`
+            data = [s for s in slots if s.owner == "call" and "X" in _roles(s.parameter.name)]
+            bindings = [b for b in bindings if any(b[slot].role == "X" for slot in data)]
         found += [[Way(name, each, signature.form, b) for b in bindings]] * bool(bindings)
     return min(found, key=lambda its: (promise(its[0].method), its[0].cost), default=[])
 
@@ -268,7 +273,7 @@ def _stated(name: str, word: Argument) -> list[Choice]:
         return [Choice(0, "X" if "X" in word else "alpha", word)]
     if word in ("y", "zeros"):
         return _choices("y" if word == "y" else "start", 0)
-    return [Choice(0, "", "None" if word == "none" else repr(word))]
+    return [Choice(0, "", "np.inf" if word == inf else "None" if word == "none" else repr(word))]
 
 
 def _guessed(slot: Slot, position: int) -> Iterator[Choice]:
@@ -276,8 +281,8 @@ def _guessed(slot: Slot, position: int) -> Iterator[Choice]:
     if parameter.default is not None:  # the author's own settings stand
         yield Choice(0)
         if parameter.default in ("True", "False"):
-            flipped = parameter.default == "False"
-            yield Choice(1, "", str(flipped), flipped)
+            if parameter.default == "True" and "flag" in roles:  # never `save` or `dry_run`
+                yield Choice(1, "", "False", False)
             return
         if re.fullmatch(r"[-\d.e]+", parameter.default) and not roles:
             roles = {"alpha": GUESS}

@@ -20,7 +20,7 @@ from lassocheck.checks.inference.calls import (
 )
 from lassocheck.checks.inference.problems import EXACT, Goal
 from lassocheck.checks.inference.searching import Inquiry
-from lassocheck.checks.inference.subjects import Subject, Uncallable
+from lassocheck.checks.inference.subjects import Subject, TooSlow, Uncallable
 from lassocheck.checks.running.protocol import Fault
 
 MOST_WAYS = 150  # and as many that override a default, for when none of those answers
@@ -89,7 +89,7 @@ def infer(subject: Subject, target: str, options: dict[str, Any], stated: Goal) 
     named_ridge = "ridge" in target.lower() and not options.get("role")
     inquiry = Inquiry(subject, stated, options, signature.form != "function", named_ridge)
     if not (best := inquiry.search(candidates)):
-        raise Uncallable(_no_call(target, inquiry.failures))
+        raise (TooSlow if inquiry.timeouts else Uncallable)(_no_call(target, inquiry.failures))
     way, match = best
     return Inferred(way, match.source, match.goal, inquiry.stated, match.error < EXACT)
 

@@ -97,7 +97,7 @@ def _numbers(place: str, value: Any, depth: int = 3) -> Iterator[tuple[str, Any]
             inner.append(("[:, -1]", value[:, -1]))
     elif not inspect.ismodule(value):
         names = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
-        for name in dict.fromkeys(["coef_", "intercept_", *names]):
+        for name in dict.fromkeys(["coef_", "intercept_", "fit_intercept", *names]):
             with contextlib.suppress(Exception):
                 inner.append((f".{name}", getattr(value, name)))
     for step, item in inner if depth else ():

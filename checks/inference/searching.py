@@ -161,6 +161,7 @@ class Inquiry:
                 del found["start"]
             if found.get("fitted.fit_intercept"):
                 self._follow_scikit_learn(intercept="separate")
+            found = self._promised(found, path)
             matches += problem.matches(found, penalty, path, self.stated.convention)
             if not matches or any(map(self._settles, matches)):
                 break
@@ -172,3 +173,15 @@ class Inquiry:
             reason = f"gave no coefficients for X of shape {problem.given.shape}: {seen}"
             raise CallFailed(Fault("not-numbers", reason))
         return matches
+
+    def _promised(self, found: dict[str, Any], path: bool) -> dict[str, Any]:
+        """Where the answer is said to be, a better one elsewhere must not stand in for it."""
+        places: tuple[str, ...] = ("",)
+        if "fitted.coef_" in found and not path:
+            places = ("fitted.coef_", "fitted.intercept_")
+            if places[1] not in found:  # any number may be the intercept
+                return {k: v for k, v in found.items() if k == places[0] or np.size(v) == 1}
+        elif self.options.get("extra_returns") and "result[0]" in found:
+            places = ("result[0]", "result[1]")
+            places = places[: 1 + (self.stated.convention.intercept == "separate")]
+        return {place: value for place, value in found.items() if place.startswith(places)}

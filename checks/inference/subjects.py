@@ -3,8 +3,9 @@
 import ast
 import inspect
 import json
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -48,6 +49,10 @@ class Uncallable(Refusal):
     """The code, and not an option, keeps the checks from starting."""
 
 
+class TooSlow(Uncallable):
+    """No trial call answered, and some ran out of time."""
+
+
 class CallFailed(Exception):
     def __init__(self, fault: Fault) -> None:
         self.fault = fault
@@ -67,7 +72,8 @@ class Subject:
 
     def ask(self, *arguments: Any, seconds: float) -> Any:
         try:
-            [reply] = self.runner.run(PROBE, [Job((Call(arguments),))], seconds)
+            with warnings.catch_warnings(action="ignore"):  # pytest may be set to raise them
+                [reply] = self.runner.run(PROBE, [Job((Call(arguments),))], seconds)
         except OutOfTime as reason:
             raise Uncallable(f"The trial calls were stopped: {reason}.") from None
         if reply.fault:
@@ -77,19 +83,32 @@ class Subject:
         return json.loads(encoded.astype("uint8").tobytes())
 
 
-def live(objects: Mapping[str, Any], seconds: float) -> Subject:
-    return Subject(LocalRunner({PROBE: partial(probe.probe, dict(objects))}), seconds)
+def opened(
+    solvers: Path | Mapping[str, Any], name: str, settings: Assignment
+) -> AbstractContextManager[Subject]:
+    if not isinstance(solvers, Path):
+        runner = LocalRunner({PROBE: partial(probe.probe, dict(solvers))})
+        return nullcontext(Subject(runner, settings.limits.case_seconds))
+    program = _load(solvers, [name], settings)
+    if error := program.definitions[name].syntax_error:
+        raise Uncallable(f"Python cannot compile {name}: {error}")
+    require(solvers, name, program)
+    return _in_process(solvers, program, settings)
+
+
+def in_file(
+    path: Path, names: Sequence[str], settings: Assignment
+) -> AbstractContextManager[Subject]:
+    return _in_process(path, _load(path, names, settings), settings)
+
+
+def _load(path: Path, names: Sequence[str], settings: Assignment) -> Program:
+    return load(read_files(path), names, modules=settings.environment.modules, main=path.name)
 
 
 @contextmanager
-def in_file(path: Path, names: Sequence[str], settings: Assignment) -> Iterator[Subject]:
-    """Only what the names need is run. `settings` gives the limits and the environment."""
-    program = load(read_files(path), names, modules=settings.environment.modules, main=path.name)
-    if len(names) == 1:
-        [(name, definition)] = program.definitions.items()
-        if definition.syntax_error:
-            raise Uncallable(f"Python cannot compile {name}: {definition.syntax_error}")
-        require(path, name, program)
+def _in_process(path: Path, program: Program, settings: Assignment) -> Iterator[Subject]:
+    """Only what the wanted names need is run. `settings` gives the limits and the environment."""
     code = (
         f"exec({inspect.getsource(probe)!r}, {PROBE}s := {{}})\n"
         f"{PROBE} = __import__('functools').partial({PROBE}s['probe'], globals())"
@@ -107,11 +126,16 @@ def defined_in(path: Path) -> list[str]:
     return list({n.name: None for n in nodes if isinstance(n, ast.FunctionDef | ast.ClassDef)})
 
 
-def attempted(program: Program) -> set[str]:
-    """The wanted names of which the file has any trace."""
+def written(program: Program) -> set[str]:
+    """The wanted names that the file has, sound or not."""
     bound = {name for statement in program.statements for name in statement.binds}
     traces = program.definitions.items()
-    return {n for n, each in traces if n in bound or each.syntax_error or each.near_miss}
+    return {name for name, each in traces if name in bound or each.syntax_error or each.stub}
+
+
+def attempted(program: Program) -> set[str]:
+    """Those, and any that it may have misspelt."""
+    return written(program) | {name for name, each in program.definitions.items() if each.near_miss}
 
 
 def require(path: Path, name: str, program: Program) -> None:

@@ -26,11 +26,8 @@ def solver_tests(
     """
     try:
         suite = _suite(solver, role, options)
-    except (
-        Uncallable,
-        Unreadable,
-    ) as refusal:  # raised here, it would stop all the user's other tests
-        return _failing(str(refusal))
+    except (Uncallable, Unreadable) as refusal:
+        return _failing(str(refusal))  # raised here, it would stop all the user's other tests
     if profile not in (None, *PROFILES):
         raise Refusal(f"profile cannot be {profile!r}. Use one of: {', '.join(PROFILES)}.")
     suite.profile = profile or suite.profile

@@ -1,5 +1,6 @@
 """One solver as a set of pytest tests, for both the plugin and `solver_tests`."""
 
+import re
 import secrets
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -23,6 +24,7 @@ from lassocheck.checks.cases.notation import objective
 from lassocheck.checks.claims.claim import CLAIMS
 from lassocheck.checks.inference import wording
 from lassocheck.checks.inference.inferring import Inferred
+from lassocheck.checks.kinds import KINDS
 from lassocheck.checks.loading.program import Definition
 from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.marking.marker import Marker
@@ -68,6 +70,7 @@ class Suite:
     _report: Report | None = None
     _refusal: str = ""
     _searched: Mapping[str, str] = field(default_factory=dict)
+    _unfinished: Collection[str] = ()  # functions whose search a timeout cut short
     _shown: dict[object, str] = field(default_factory=dict)  # under which test
 
     @cached_property
@@ -104,7 +107,7 @@ class Suite:
         except (Refusal, OSError) as refusal:
             self._refusal = str(refusal)
             raise pytest.fail.Exception(self._refusal, pytrace=False) from None
-        item.user_properties += [(SUMMARY, line) for line in self._searched.values()]
+        item.user_properties += [(SUMMARY, self._named(s)) for s in self._searched.values()]
         return self._announce(report, *test)
 
     @cached_property
@@ -153,10 +156,8 @@ class Suite:
         functions = {}
         for contract in contracts(self.assignment):
             function = contract.function
-            if ids := {id for name, id in selected if name == function.name} - {
-                COMPILES,
-                CONVENTION,
-            }:
+            ids = {id for name, id in selected if name == function.name}
+            if ids - {COMPILES, CONVENTION}:
                 kept = {id: 1.0 for id in function.claims if id in (*ids, contract.kind.core)}
                 functions[contract.key] = replace(function, claims=kept, points=1)
         assignment, search = replace(self.assignment, functions=functions), None
@@ -167,7 +168,7 @@ class Suite:
             seed = config.getoption("lasso_seed", None)
             seed = secrets.randbits(32) if seed is None else seed
             search = Search(STAGES[profile], seed, lambda *test: test in selected)
-            self._searched = search.summaries
+            self._searched, self._unfinished = search.summaries, search.unfinished
             total = max(assignment.limits.total_seconds, SEARCH_SECONDS)
             assignment = replace(assignment, limits=replace(assignment.limits, total_seconds=total))
         marker = Marker(assignment, bank_for(self.assignment, self.source, "public"), search)
@@ -180,17 +181,29 @@ class Suite:
         [part] = (part for part in report.parts if part.function == function)
         [verdict] = (verdict for verdict in part.verdicts if verdict.claim == claim)
         if verdict.status == "passed":
+            core = KINDS[self.assignment.kind_of(part.key)].core
+            if claim == core and function in self._unfinished:
+                pytest.skip(self._named(self._searched[function]))
             return
         waiting = CLAIMS[claim].group == "edge" and part.standing in ("slip", "wrong")
         explained = bool(self.reckoning and self._shown)  # one failure says why, for all the rest
         if verdict.status == "not-run" and (waiting or explained):
-            pytest.skip(verdict.message)
+            pytest.skip(self._named(verdict.message))
         text = self._failure(function, verdict, report.cause_of(part, claim))
-        pytest.fail("\n\n".join([text, *map(printable, report.review)]), pytrace=False)
+        review = (self._named(printable(line)) for line in report.review)
+        pytest.fail("\n\n".join([text, *review]), pytrace=False)
+
+    def _named(self, text: str) -> str:
+        """With the user's names for adapters. Only an example, which defines one, keeps ours."""
+        return re.sub(r"\w+", lambda word: self.labels.get(word[0], word[0]), text)
 
     def _failure(self, function: str, verdict: Verdict, cause: Diagnosis | None) -> str:
         """A cause is shown once, with one example. Later failures point to that test."""
         key = cause or (function if CLAIMS[verdict.claim].group == "theorem" else verdict.example)
+        verdict = replace(verdict, message=self._named(verdict.message))
+        if cause:
+            names = {key: self._named(getattr(cause, key)) for key in ("function", "message")}
+            cause = replace(cause, **names)
         if key in self._shown:
             text = failure_text(replace(verdict, example=None), None)
             return f"{text}\n  Start with {self._shown[key]}, which has an example to paste."
@@ -237,9 +250,11 @@ class Suite:
                 for part in parts
                 if part.kind in ON_DATA
             ]
-            lines = ["; ".join(["No course's assignment was used", *asked])]
+            lines = [self._named("; ".join(["No course's assignment was used", *asked]))]
         for part in parts:
             usual = default_claims(part.kind, part.convention, edges=True)
             if left_out := [id for id in usual if id not in part.function.claims]:
-                lines.append(f"Not asked of {part.function.name}: {', '.join(left_out)}")
-        return lines
+                lines.append(
+                    f"Not asked of {self._named(part.function.name)}: {', '.join(left_out)}"
+                )
+        return lines + self._compile_error.splitlines()[:1]  # -k may leave its test out

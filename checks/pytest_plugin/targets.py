@@ -90,21 +90,20 @@ def _course_suite(source: str, solvers: Solvers, name: str, role: str, **changes
 def _unnamed_suite(solvers: Solvers, role: str, options: dict[str, Any]) -> Suite:
     """The default assignment's functions that are there, and failing a solver, the likeliest."""
     default = read_assignment("default")
-    there = (
-        subjects.attempted(OwnFile(solvers, default).program)
-        if isinstance(solvers, Path)
-        else set(solvers)
-    )
+    if isinstance(solvers, Path):
+        program = OwnFile(solvers, default).program
+        there, written = subjects.attempted(program), subjects.written(program)
+    else:
+        there = written = set(solvers)
     parts = [part for part in contracts(default) if part.function.name in there]
-    helpers = {part.function.name: part.key for part in parts if part.kind not in SOLVERS}
-    names = [part.function.name for part in parts if part.kind in SOLVERS]
-    if len(names) < 2 and isinstance(solvers, Path):
-        defined = subjects.defined_in(solvers)
-        helpers = {name: key for name, key in helpers.items() if name in defined}
-        with subjects.in_file(solvers, defined, default) as subject:
-            found = likely_solvers(subject, [name for name in defined if name not in helpers])
+    if isinstance(solvers, Path) and sum(part.kind in SOLVERS for part in parts) < 2:
+        own = {part.function.name: part for part in parts if part.function.name in written}
+        helpers = {name: part.key for name, part in own.items() if part.kind not in SOLVERS}
+        others = [name for name in subjects.defined_in(solvers) if name not in own]
+        with subjects.in_file(solvers, others, default) as subject:
+            found = likely_solvers(subject, others)
         found.sort(key=lambda name: role not in name.lower())
-        if found := list(dict.fromkeys([name for name in names if name in defined] + found)):
+        if found := [name for name in own if name not in helpers] + found:
             suite = _own_suite(solvers, found[0], role, options, helpers)
             suite.passed_over = found[1:]
             return suite
@@ -125,10 +124,8 @@ def _own_suite(
     helpers: Mapping[str, str] = {},
 ) -> Suite:
     """With no course, the claims are judged against the problem that it is seen to solve."""
-    name, changes = (
-        target.partition(".")[0],
-        {key: options[key] for key in CHANGES if key in options},
-    )
+    name = target.partition(".")[0]
+    changes = {key: options[key] for key in CHANGES if key in options}
     if not isinstance(solvers, Path):
         changes.setdefault("seconds", LIBRARY_SECONDS)
     kind = role or _key_of(name, read_assignment("default"))
@@ -136,13 +133,17 @@ def _own_suite(
         return _suite(solvers, {name: kind}, options | changes)
     rules = {key: value for key, value in options.items() if key not in (*CALL, *CHANGES)}
     settings = lone_function(name, kind, **rules, seconds=changes.get("seconds"))
-    stated = Goal(kind, settings.convention)
-    if isinstance(solvers, Path):
-        with subjects.in_file(solvers, [name], settings) as subject:
-            found = infer(subject, target, options | {"role": role}, stated)
-    else:
-        subject = subjects.live(solvers, settings.limits.case_seconds)
-        found = infer(subject, target, options | {"role": role}, stated)
+    with subjects.opened(solvers, name, settings) as subject:
+        if subject.signature(name).form != "function":
+            changes.setdefault("seconds", LIBRARY_SECONDS)
+        question = subject, target, options | {"role": role}, Goal(kind, settings.convention)
+        try:
+            found = infer(*question)
+        except subjects.TooSlow:  # the long wait comes last, as most such calls never end
+            if subject.seconds >= (changes.get("seconds") or 0):
+                raise
+            subject.seconds = changes["seconds"]
+            found = infer(*question)
 
     def judged(against: Inferred) -> Suite:
         kinds = {**helpers, against.name: against.goal.role}

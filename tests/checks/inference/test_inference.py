@@ -10,7 +10,9 @@ from solvers import namespace_of
 
 from lassocheck import solver_tests
 from lassocheck.checks.base.errors import Refusal
-from lassocheck.checks.pytest_plugin import progress
+from lassocheck.checks.inference.subjects import TooSlow
+from lassocheck.checks.judging.search import Search
+from lassocheck.checks.pytest_plugin import progress, targets
 from lassocheck.checks.pytest_plugin.targets import named_suite, object_suite
 
 DESCENT = """
@@ -229,3 +231,102 @@ def test_a_slow_run_shows_progress(pytester, monkeypatch):
             "*--lasso-intercept separate",
         ]
     )
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "claim"),
+    [
+        (
+            "def f(X, y, a): return descend(X, y, a, 1), descend(X, y, a)",
+            {"extra_returns": True},
+            "optimal",
+        ),
+        (
+            """
+            class f:
+                fit_intercept = True
+                def fit(self, X, y):
+                    self.coef_, self.b = centred(X, y, 2 * len(y) * self.alpha)
+                    self.intercept_ = y.mean()""",
+            {},
+            "intercept",
+        ),
+    ],
+)
+def test_a_better_answer_elsewhere_does_not_stand_in(source, options, claim, request):
+    suite = object_suite(solver(source), **options)
+    assert list(failures(suite, request, ["convention", claim])) == [claim]
+
+
+def test_no_other_function_stands_in_for_one_of_the_assignments(write):
+    write(DESCENT + "soft_threshold = lambda a, t: a\nlasso_cd = lambda X, y, a: descend(X, y, a)")
+    assert named_suite("my.py").assignment.names == ["soft_threshold", "lasso_cd"]
+    write(DESCENT + "def lasso_cd(X, y, alpha): pass")
+    with pytest.raises(Refusal, match="no way to call lasso_cd"):
+        named_suite("my.py")
+
+
+def test_trial_calls_turn_nothing_on_and_call_no_unrelated_method():
+    done = []
+    with pytest.raises(Refusal):
+        object_suite(lambda X, y, a, save=False, dry_run=True: done.append(save or not dry_run))
+
+    class Fitted:
+        def __init__(self, X, y, alpha):
+            self.w = returning("descend(X, y, alpha)")(X, y, alpha)
+
+        def save(self):
+            done.append(True)
+
+    assert object_suite(Fitted).reckoning.found.exact
+    assert set(done) == {False}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_warning_in_a_trial_call_is_no_error(monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # as during collection
+    f = solver("def f(X, y, a, cap): return np.log(0) and descend(X, y, a, min(60, cap))")
+    assert object_suite(f, keywords={"cap": np.inf}).reckoning.found.exact
+
+
+def test_a_class_in_a_file_has_a_librarys_time(write, monkeypatch):
+    allowed, infer = [], targets.infer
+
+    def slow_at_first(subject, *rest):
+        allowed.append(subject.seconds)
+        if len(allowed) == 1:
+            raise TooSlow
+        return infer(subject, *rest)
+
+    monkeypatch.setattr(targets, "infer", slow_at_first)
+    write(DESCENT + textwrap.dedent(FORMS["required penalty"]))
+    assert named_suite("my.py:f").assignment.limits.case_seconds == 60
+    assert allowed == [3, 60]
+
+
+def test_a_cause_names_the_users_function(request):
+    suite = object_suite(solver("def f(y, X, lam): return descend(X, y, lam, 1)"))
+    cause = failures(suite, request, ["optimal"])["optimal"].partition("Likely cause")[2]
+    assert "(f)" in cause
+    assert "call_f" not in cause
+
+
+def test_a_search_that_was_cut_short_is_no_pass(request, monkeypatch):
+    def cut_short(search, run):
+        search.unfinished.add("f")
+        search.summaries["f"] = "It stopped at 90×90, which timed out."
+
+    monkeypatch.setattr(Search, "__call__", cut_short)
+    suite = object_suite(returning("descend(X, y, alpha)"))
+    suite.profile, tests = "live", [("f", "optimal"), ("f", "output-shape")]
+    with pytest.raises(pytest.skip.Exception, match="90×90"):
+        suite.run(request.node, tests[0], tests)
+    assert suite.run(request.node, tests[1], tests) is None
+    request.node.user_properties.clear()
+
+
+def test_k_cannot_hide_a_compile_error(pytester):
+    pytester.makepyfile(my=DESCENT + "def other(:")
+    result = pytester.runpytest_inprocess("--lasso-solver", "my.py:descend", "-k", "optimal")
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["Python cannot compile my.py: *line*"])
