@@ -148,6 +148,9 @@ def _own_suite(
     def judged(against: Inferred) -> Suite:
         kinds = {**helpers, against.name: against.goal.role}
         suite = _suite(solvers, kinds, asdict(against.goal.convention) | changes, against.adapter)
+        for key in helpers.values():  # no adapter calls these, so the stated form holds
+            form = {each: options[each] for each in ("y_shape", "extra_returns") if each in options}
+            suite.assignment.functions[key] = replace(suite.assignment.functions[key], **form)
         suite.labels = {against.name: target}
         if against.adapter and not isinstance(solvers, Path):
             suite.preamble = _preamble(name, solvers[name])

@@ -261,6 +261,8 @@ def test_a_better_answer_elsewhere_does_not_stand_in(source, options, claim, req
 def test_no_other_function_stands_in_for_one_of_the_assignments(write):
     write(DESCENT + "soft_threshold = lambda a, t: a\nlasso_cd = lambda X, y, a: descend(X, y, a)")
     assert named_suite("my.py").assignment.names == ["soft_threshold", "lasso_cd"]
+    helper = named_suite("my.py", y_shape="either", extra_returns=True).assignment.functions
+    assert (helper["threshold"].y_shape, helper["threshold"].extra_returns) == ("either", True)
     write(DESCENT + "def lasso_cd(X, y, alpha): pass")
     with pytest.raises(Refusal, match="no way to call lasso_cd"):
         named_suite("my.py")
