@@ -25,8 +25,13 @@ RIGHT, WRONG = (
 )
 # Of 36 public solvers, 19 ran a fixed number of sweeps, which takes several times as long as
 # stopping at a tolerance. So by default half of the right ones here do.
-FIXED = [one for one in RIGHT if ("< 1e-8", "< 0") in one.edits]
-STOPPING = [one for one in RIGHT if one not in FIXED]
+# They run 400, as the default assignment asks for convergence.
+FIXED = [
+    Variant(f"{one.name}, made 400", code=one.source.replace("range(100)", "range(400)"))
+    for one in panel()
+    if ("< 1e-8", "< 0") in one.edits
+]
+STOPPING, RIGHT = RIGHT, RIGHT + FIXED
 IMPORTS = "import matplotlib.pyplot as plt\nimport pandas as pd\n"
 PLOT = """\
 penalties = np.linspace(0.5, 15, 10)

@@ -172,7 +172,7 @@ class Editor:
 
         last, outer = block[-1], self._indent(parent)
         if isinstance(parent, ast.FunctionDef):
-            for name in [*self.variables[::-1], "0.0"] if not isinstance(last, ast.Return) else ():
+            for name in [*self.variables, "0.0"] if not isinstance(last, ast.Return) else ():
                 ending = f"{self._indent(last)}return {name}\n"
                 edit = moved(last.end_lineno or 0, last, last, self._rows(last), ending)
                 yield edit._replace(sort="return")

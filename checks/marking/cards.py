@@ -40,6 +40,9 @@ def as_diagnosis(cause: Cause, marked: Marked, part: Part) -> Diagnosis:
     claim, spot = (cause.claim or marked.plan.core).id, cause.spot
     evidence = next(verdict.message for verdict in part.verdicts if verdict.claim == claim)
     in_helper = marked.own is marked.run and (cause.claim or marked.plan.core) in marked.inherited
+    proviso = " (This is with right versions of the functions that it calls.)" * (
+        marked.own is not marked.run
+    )
     place = spot.statement.place if spot else ""
     cell = re.match(r"(?:(.+) )?cell (\d+)$", place)
     unnamed = re.match(r"<|\d+\.py$", place)  # as a running notebook names its cells
@@ -47,7 +50,7 @@ def as_diagnosis(cause: Cause, marked: Marked, part: Part) -> Diagnosis:
         cause.id,
         marked.inherits if in_helper else marked.name,
         cause.title,
-        cause.message or evidence,
+        cause.message + proviso if cause.message else evidence,
         cause.hint or "Work the example through by hand. Where does your code first differ?",
         cause.traceback if marked.own is marked.run else "",
         cause.claim.id if cause.claim else "",

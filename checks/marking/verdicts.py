@@ -71,7 +71,7 @@ def _excuse(marked: Marked, claim: Claim) -> str:
         reason = marked.causes[0].title if marked.causes else "It gives no usable answers"
         return f"{reason}, so this function earns nothing."
     if claim in marked.inherited:
-        return f"Judged once {marked.inherits} is right."
+        return f"It passes with a right {marked.inherits} in place."
     if claim.group == "edge":
         return f'Judged once "{marked.plan.core.title}" passes.'
     if marked.run and marked.run.fatal:

@@ -4,6 +4,7 @@ from sys import intern
 from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lassocheck.checks.base.text import printable
 from lassocheck.checks.report.text import having
@@ -42,7 +43,9 @@ class GradeRow(Struct, frozen=True, kw_only=True):
             diagnoses=tuple(
                 dict.fromkeys((intern(each.id), intern(each.title)) for each in result.diagnoses)
             ),
-            mends=tuple((each.where, each.mend) for each in result.diagnoses if each.mend),
+            mends=tuple(
+                (replace(each, file="").where, each.mend) for each in result.diagnoses if each.mend
+            ),
             failed=tuple(
                 (intern(part.function), intern(verdict.title))
                 for part in result.parts
