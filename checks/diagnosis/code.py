@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from lassocheck.checks.base.schema import Argument
+from lassocheck.checks.base.schema import Argument, Function
 from lassocheck.checks.loading.program import Program, Statement
 from lassocheck.checks.loading.readings import PRELUDE
 from lassocheck.checks.loading.steps import ADAPTER
@@ -63,6 +63,19 @@ class OwnCode:
             for number, (module, each) in enumerate(self._reached)
             if number >= at or "while" in each.code  # whose rounds must be counted
         )
+
+    def mentioning(self, names: Collection[str]) -> tuple[tuple[str, str, str], ...]:
+        """What to run again when these are replaced, as a default or a wrapper may hold them."""
+        users = (pair for pair in self._reached if _names_in(pair[1].code).intersection(names))
+        return tuple((module, each.place, each.code) for module, each in users)
+
+    def passes_more(self, function: Function) -> bool:
+        """Whether it gives that function arguments beyond the contract's."""
+        calls = (node for _, node in self.nodes() if isinstance(node, ast.Call))
+        given = [
+            len(c.args) + len(c.keywords) for c in calls if ast.unparse(c.func) == function.name
+        ]
+        return max(given, default=0) > len(function.arguments) + len(function.keywords)
 
     def raised_at(self, traceback: str) -> Spot | None:
         spots = (
@@ -139,5 +152,7 @@ def _read(tree: ast.AST) -> set[str]:
     uses = Counter(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
     uses.subtract(_target(node) for node in ast.walk(tree) if isinstance(node, ast.Subscript))
     uses.subtract(_target(node) for node in ast.walk(tree) if isinstance(node, ast.Name))
+    printed = (n for n in ast.walk(tree) if getattr(getattr(n, "func", 0), "id", "") == "print")
+    uses.subtract(getattr(node, "id", "") for call in printed for node in ast.walk(call))
     uses.update(_target(node.target) for node in ast.walk(tree) if isinstance(node, ast.AugAssign))
     return set(+uses)

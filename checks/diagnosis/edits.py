@@ -21,6 +21,7 @@ HINTS = {
     "type": "Can this array hold fractions when the arguments are integers?",
     "operator": "Is each operator and sign here the one in your derivation?",
     "position": "In which block, and at which point, should this line run?",
+    "limit": "Is this tolerance or cap enough for every problem?",
     "number": "Where does each number here come from, and does it suit every problem?",
     "surplus": "Does everything on this line belong there?",
     "spelling": "Is each function and variable here the one that you mean?",
@@ -294,8 +295,8 @@ class Editor:
                 yield "number", repr(not flag)
             case ast.Constant(int(number) | float(number)) if number == 0 or 1e-5 <= number < 1000:
                 # A tolerance or a cap that is fine already could only be edited to hide a mistake.
-                smaller = number / 1e6 if number < 1 else number * 1000
-                numbers = (smaller, number + 1, number - 1, number * 2, number / 2, 0, 1, 2)
+                yield "limit", repr(number / 1e6 if number < 1 else number * 1000)
+                numbers = (number + 1, number - 1, number * 2, number / 2, 0, 1, 2)
                 yield from (("number", f"{other!r}") for other in dict.fromkeys(numbers))
                 yield from (("variable", other) for other in (*self.sizes, *self.variables))
             case ast.Name("int") | ast.Attribute(attr="float32" | "float16" | "dtype"):

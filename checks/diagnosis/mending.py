@@ -64,6 +64,7 @@ class Mender:
         fault = next(filter(None, (trial.reply.fault for trial in first)), None)
         self.raised_at = code.raised_at(fault.traceback) if fault else None
         self.nearest: Spot | None = None  # where an edit came closest, if none mends it
+        self.revived = False  # some edit made it return an answer
         self._first = [trial.case for trial in first]
         self._rounds = ALL_ROUNDS if claim is converges else SWEEPS if code.nests else STEPS
         self._catches = Counter(item[-1].case for item in failures if item is not first)
@@ -83,6 +84,7 @@ class Mender:
         for mend, usage in self._screened(self._candidates()):
             if usage <= 1 and self.mends(mend, self.claim):
                 return mend
+            self.revived |= usage < math.inf
             if usage < nearest:
                 nearest, self.nearest = usage, mend.spot
         return None
@@ -115,8 +117,9 @@ class Mender:
                 yield mends.pop(0), self.claim.judge(trials).usage if usable else math.inf
 
     def _patch(self, mend: Mend, rounds: int) -> Patch:
-        statements = self.code.with_edit(mend.statement, mend.code)
-        return self.run.timed.patch._replace(statements=statements, rounds=rounds)
+        base = self.run.timed.patch
+        statements = base.statements + self.code.with_edit(mend.statement, mend.code)
+        return base._replace(statements=statements, rounds=rounds)
 
     def _candidates(self) -> list[Mend]:
         definition, mends = self.code.program.definitions[self.code.name], list[Mend]()
@@ -127,9 +130,9 @@ class Mender:
             mends += (Mend(each, edit) for edit in islice(edits, 10 * CORE_EDITS))
         order, budget = list(HINTS), CORE_EDITS if self.claim is self.run.plan.core else SMALL_EDITS
         if self.claim is converges:
-            order, budget = ["number", *order], SLOW_EDITS
+            order, budget = ["limit", *order], SLOW_EDITS
         elif self.claim is accuracy:
-            order = ["number", *order]
+            order = ["limit", *order]
         elif self.claim in (zero_column, zero_response, boundary):
             order = ["guard", *order]
         mends.sort(key=lambda m: order.index(m.edit.sort) - 6.5 * (m.spot == self.raised_at))

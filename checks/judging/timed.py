@@ -49,6 +49,8 @@ class TimedRunner:
         said = f"{fault.message}\n{fault.traceback}" if fault else ""
         if not (case.kind in SOLVERS and _OWN_CHECK.search(said)):
             return None
+        if self._answer(plan, [_exact_and_large(case)], 1.0)[0].reply.fault:
+            return None  # it objects to the size itself
         gentler, factor = case.gentler()
         for fit in fits_among(self._answer(plan, [gentler], 1.0)):
             if not fit.trouble and fit.distance(fit.best_steps).max() <= fit.tolerance:
@@ -56,6 +58,14 @@ class TimedRunner:
                 intercepts = None if fit.intercepts is None else fit.intercepts / factor / shorter
                 return replace(fit, case=case, betas=fit.betas / factor, intercepts=intercepts)
         return None
+
+
+def _exact_and_large(like: Case) -> Case:
+    """One step solves it, with no rounding. Its truth is not used."""
+    length = {"any": 16.0, "unit": 0.5, "standardised": 1.0}[like.design.columns]
+    X = np.array([[length], [-length], [length], [-length]])
+    alphas = np.array([4 * (1.0 if like.design.standardise else length) ** 2])
+    return replace(like, X=X, y=4096 * X[:, 0], alphas=alphas, truth=np.zeros((1, 1)), form="plain")
 
 
 def _without_text(trial: Trial) -> Trial:

@@ -22,6 +22,8 @@ def with_lines(marked: Marked) -> list[Cause]:
             causes.append(cause)
         elif not any(cause.claim in earlier.also for earlier in causes):
             mender = Mender(own, code, cause.claim)
+            if marked.mend and mender.mends(marked.mend, cause.claim):
+                continue  # it is the main mistake again
             mend = mender.find() if own.right else None
             failed = [claim for claim, outcome in own.outcomes.items() if outcome.failures]
             also = [c for c in failed if mend and c is not cause.claim and mender.mends(mend, c)]

@@ -39,7 +39,6 @@ def examples_for(marked: Marked, causes: list[Cause], definition: Definition) ->
     own = marked.own or run
     failures = {claim: smallest_failure(own, claim) for claim in claims if own.failures(claim)}
     if own is not run:  # the same cases, as they show this function's mistake and not its helper's
-        run.timed.runner.restart()  # so that nothing of our helpers is left to be shown
         items = {
             claim: [t.case for t in item]
             for claim, found in failures.items()
@@ -127,7 +126,10 @@ def _written(
     contract: Contract, finding: Finding, calls: Calls, reply: Reply, definition: Definition
 ) -> Example:
     random = any("random" in name for name in definition.imports)
-    lines = ["import numpy as np", *["import random"] * random, *["answers = []"] * finding.kept]
+    lines = ["import numpy as np", *[f"import random as random{SUFFIX}"] * random]
+    lines += [f"answers{SUFFIX} = []"] * finding.kept
+    if any("default_rng" in name for name in definition.imports):
+        lines.append("# Unless your default_rng() has a seed, run this several times.")
     if contract.assignment.adapter:  # the call is to what that defines
         lines.append(contract.assignment.adapter.strip())
     assigned: list[str] = []
@@ -135,12 +137,12 @@ def _written(
         assignments, call = _call(contract, trial.case, number)
         if assignments != assigned or trial.changed:
             lines += (assigned := assignments)
-        lines += ["random.seed(0); np.random.seed(0)"] * random
-        lines.append(f"answers.append({call})" if finding.kept else f"print({call})")
+        lines += [f"random{SUFFIX}.seed(0); np.random.seed(0)"] * random
+        lines.append(f"answers{SUFFIX}.append({call})" if finding.kept else f"print({call})")
     lines += [f"print({name}{SUFFIX})  # should be as it was" for name in finding.inspect]
     got = [", ".join("…" if a is None else _numbers(a) for a in items) for items in reply.values]
     if finding.kept:
-        lines.append("print(*answers, sep='\\n')")
+        lines.append(f"print(*answers{SUFFIX}, sep='\\n')")
         got = got[-1:] * len(got)
     solved = all(trial.case.family != "unsolved" for trial, _ in calls)
     expected = [_expected(contract, trial.case, number) for trial, number in calls if solved]

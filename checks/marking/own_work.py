@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from lassocheck.checks.cases.contract import Contract
+from lassocheck.checks.diagnosis.code import OwnCode
 from lassocheck.checks.judging.plan import flatten
 from lassocheck.checks.judging.run import Run, run_plan
 from lassocheck.checks.running.patching import Patch
@@ -20,8 +21,8 @@ def stands_below(helper: Contract, caller: Contract) -> bool:
     return known and LOWEST_FIRST.index(names[0]) < LOWEST_FIRST.index(names[1])
 
 
-def with_right_helpers(run: Run, helpers: Iterable[Contract]) -> Run:
-    patch = Patch(helpers=tuple(map(_stand_in, helpers)))
+def with_right_helpers(run: Run, code: OwnCode, helpers: Iterable[Contract]) -> Run:
+    patch = Patch(code.mentioning(code.helpers), tuple(map(_stand_in, helpers)))
     if not run.right or run.delegated:
         timed = replace(run.timed, patch=patch)
         return run_plan(run.plan.original or run.plan, timed, needs_retry=False, suspect=False)

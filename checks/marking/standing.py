@@ -23,6 +23,7 @@ from lassocheck.checks.report.data import Standing
 BEST_FIRST: tuple[Standing, ...] = ("right", "slip", "wrong", "attempt", "void")
 # Code that fails at most this share of the cases has made a slip, whatever it is.
 RARE = 1 / 15
+SIGNS_BY_CHANCE = 0.3  # how far from half the share of right signs may be, in noise
 
 
 @dataclass(eq=False)
@@ -95,8 +96,11 @@ def mark(
 def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) -> Marked:
     marked = Marked(run.plan, "right", [], run, run, code)
     faulty = [helper for helper in helpers if helper.missed]
-    if faulty and marked.missed_as_handed_in:
-        _set_helpers_apart(marked, run, helpers, faulty)
+    # A right helper would ignore a cap or a tolerance that is this function's own mistake.
+    steers = any(code.passes_more(helper.plan.contract.function) for helper in helpers)
+    own_doing = steers and not run.right and all(helper.works for helper in helpers)
+    if faulty and marked.missed_as_handed_in and not own_doing:
+        _set_helpers_apart(marked, run, code, helpers, faulty)
     own = marked.own
     if own is None or marked.estimated:
         return marked
@@ -106,7 +110,8 @@ def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) 
     if main and _worth_mending(own, main, code):
         mender = Mender(own, code, own.plan.core)
         marked.mend = mender.find(known)
-    if marked.causes and helpers and not (faulty or marked.mend) and _helpers_explain(run, helpers):
+    unexplained = marked.causes and helpers and not (faulty or steers or marked.mend)
+    if unexplained and _helpers_explain(run, code, helpers):
         # A helper can pass its own cases, and still be wrong on one that this function brings.
         marked.code = code = replace(code, helpers=())
         if main:
@@ -120,7 +125,7 @@ def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) 
         marked.inherits, marked.inherited = sharer.inherits or sharer.name, run.missed
         marked.causes = []
     elif main:
-        marked.standing = _standing(own, main, code, mended=bool(marked.mend))
+        marked.standing = "slip" if marked.mend else _standing(own, main, code, mender)
     if main and marked.causes:
         marked.causes[0] = located(main, mender, marked.mend, code)
     return marked
@@ -136,15 +141,15 @@ def _repeats_if_it_must(run: Run, code: OwnCode) -> bool:
     return not must or code.iterates or (kind in PATHS and bool(code.helpers))
 
 
-def _helpers_explain(run: Run, helpers: list[Marked]) -> bool:
+def _helpers_explain(run: Run, code: OwnCode, helpers: list[Marked]) -> bool:
     if not HAS_SOLVERS or run.delegated or run.fatal or run.missed == {coordinate_descent}:
         return False
-    own = with_right_helpers(run, [helper.plan.contract for helper in helpers])
+    own = with_right_helpers(run, code, [helper.plan.contract for helper in helpers])
     return own.right and not own.missed & run.missed
 
 
 def _set_helpers_apart(
-    marked: Marked, run: Run, helpers: list[Marked], faulty: list[Marked]
+    marked: Marked, run: Run, code: OwnCode, helpers: list[Marked], faulty: list[Marked]
 ) -> None:
     worst = max(faulty, key=lambda helper: BEST_FIRST.index(helper.standing))
     blamed = (worst.standing == "right" and not worst.causes and worst.inherits) or worst.name
@@ -152,7 +157,7 @@ def _set_helpers_apart(
         if not (marked.works or all(helper.works for helper in faulty)):
             marked.inherits, marked.inherited, marked.estimated = blamed, run.missed, True
         return
-    own = with_right_helpers(run, [helper.plan.contract for helper in helpers])
+    own = with_right_helpers(run, code, [helper.plan.contract for helper in helpers])
     if own.right or not marked.works:  # or else two mistakes cancel, and it keeps its marks
         marked.own = own
         inherited = marked.missed_as_handed_in - own.missed
@@ -160,17 +165,23 @@ def _set_helpers_apart(
             marked.inherits, marked.inherited = blamed, inherited
 
 
-def _standing(run: Run, main: Cause, code: OwnCode, *, mended: bool) -> Standing:
-    """This rests on what another mistake cannot add by luck: an edit that mends the function, and
-    whether the method is there at all."""
-    contract = run.plan.contract
-    if mended:
-        return "slip"
-    if main.earns == "absent":
+def _standing(run: Run, main: Cause, code: OwnCode, mender: Mender | None) -> Standing:
+    """Of a function that no edit mends. This rests as little as it can on what another mistake
+    could add by luck."""
+    if main.earns in ("absent", "nothing"):
         return "void"
-    if code.reads_its_arguments(contract.function.arguments) and _repeats_if_it_must(run, code):
-        return "slip" if main.earns == "slip" or _rarely_wrong(run) else "wrong"
-    return "attempt" if main.earns != "nothing" and _better_than_noise(run, main) else "void"
+    real = _better_than_noise(run, main)
+    arguments = run.plan.contract.function.arguments
+    if not (code.reads_its_arguments(arguments) and _repeats_if_it_must(run, code)):
+        return "attempt" if real else "void"
+    if main.earns == "slip" or _rarely_wrong(run):
+        return "slip"
+    troubled = [trial for trial in run.core_trials if trial.trouble]
+    breaks = any(t.diverged or (t.reply.fault and "Error" in t.trouble) for t in troubled)
+    hangs = any(trial.reply.timed_out for trial in troubled)
+    return (
+        "wrong" if real or breaks or hangs or (troubled and mender and mender.revived) else "void"
+    )
 
 
 def _rarely_wrong(run: Run) -> bool:
@@ -182,4 +193,8 @@ def _better_than_noise(run: Run, main: Cause) -> bool:
     if main.earns in ("slip", "attempt"):
         return True
     judged = zip(run.core_trials, run.outcomes[run.plan.core].findings, strict=True)
-    return any(trial.case.truth.any() and not finding.failed for trial, finding in judged)
+    if any(trial.case.truth.any() and not finding.failed for trial, finding in judged):
+        return True
+    products = [p for fit in run.fits if not fit.trouble for p in (fit.betas * fit.case.truth).flat]
+    agreeing = [product > 0 for product in products if product]
+    return len(agreeing) >= 8 and abs(sum(agreeing) / len(agreeing) - 0.5) > SIGNS_BY_CHANCE

@@ -6,6 +6,7 @@ The child process imports this, so it keeps to Python 3.9, the standard library 
 from __future__ import annotations
 import __future__
 
+import ast
 import builtins
 import contextlib
 import copy
@@ -17,7 +18,6 @@ from typing import Any, NamedTuple
 
 Namespace = dict[str, Any]
 ROUNDS_OF_WHILE = 10  # for each of a patch's `rounds`, over all the loops of one job
-_WHILE = re.compile(r"^([ \t]*while)\b", re.MULTILINE)
 _ABSENT = object()
 
 
@@ -55,13 +55,13 @@ class Patcher:
         for namespace in self._modules.values() if patch.rounds else ():
             self._bind(namespace, "_lc_round", self._round)
             self._bind(namespace, "range", lambda *ends: builtins.range(*ends)[: patch.rounds])
-        for module, _, code in patch.statements:
-            self._protect(self._modules[module], code)
-        for module, place, code in patch.statements:
-            self._run(self._modules[module], _compiled(code, place))
         for name, source, count, keywords in patch.helpers:
             main = self._modules[""]
             self._bind(main, name, _stand_in(main.get(name), name, source, count, keywords))
+        for module, _, code in patch.statements:
+            self._protect(self._modules[module], code)
+        for module, place, code in patch.statements:
+            self._run(self._modules[module], _compiled(code, place, bool(patch.rounds)))
         self._patch = patch
 
     def _round(self) -> bool:
@@ -95,9 +95,15 @@ class Patcher:
 
 
 @functools.lru_cache(64)
-def _compiled(code: str, place: str) -> Any:
-    counted = _WHILE.sub(r"\1 _lc_round() and ", code)
-    return compile(counted, place, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+def _compiled(code: str, place: str, counted: bool) -> Any:
+    tree: Any = code
+    if counted and "while" in code:
+        tree = ast.parse(code)
+        for loop in (node for node in ast.walk(tree) if isinstance(node, ast.While)):
+            count = ast.Call(ast.Name("_lc_round", ast.Load()), [], [])
+            loop.test = ast.BoolOp(ast.And(), [count, loop.test])
+        ast.fix_missing_locations(tree)
+    return compile(tree, place, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
 
 
 def _stand_in(
@@ -107,14 +113,17 @@ def _stand_in(
     namespace: Namespace = {}
     exec(compile(source, "<helper>", "exec"), namespace)
     right = namespace[name]
-    parameters = list(inspect.signature(theirs).parameters.values()) if callable(theirs) else []
-    defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+    signature = inspect.signature(theirs if callable(theirs) else right)
+    fitting: set[int] = set()  # how many arguments by position are known to fit
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
-        if len(args) < count or keywords:
-            named = {**defaults, **dict(zip((p.name for p in parameters), args)), **kwargs}
-            args += tuple(named[each.name] for each in parameters[len(args) : count])
-            return right(*args[:count], **{key: named.get(key) for key in keywords})
+        if kwargs or keywords or len(args) not in fitting:
+            bound = signature.bind(*args, **kwargs)  # a call that they would refuse still fails
+            bound.apply_defaults()
+            if not kwargs and len(args) >= count:
+                fitting.add(len(args))
+            named = {**bound.arguments, **kwargs}
+            return right(*bound.args[:count], **{key: named.get(key) for key in keywords})
         return right(*args[:count])
 
     return stand_in

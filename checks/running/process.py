@@ -1,15 +1,17 @@
 """Run a program in a process of its own, and carry on when that process fails."""
 
-import re
+import ast
 import secrets
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Self
 
 from lassocheck.checks.base.schema import Limits
 from lassocheck.checks.loading.program import Program, Statement
 from lassocheck.checks.running.connection import Connection, Resources
 from lassocheck.checks.running.launching import Launcher, heavy_libraries
-from lassocheck.checks.running.protocol import Fault, Job, OutOfTime, Reply
+from lassocheck.checks.running.protocol import NO_PATCH, Fault, Job, OutOfTime, Reply
 from lassocheck.checks.running.replies import (
     FAULT_BYTES,
     Garbled,
@@ -26,7 +28,6 @@ from lassocheck.checks.running.statements import PASSES
 _HURRY_AFTER = 2
 _GIVE_UP_AFTER = 12
 _BRIEF_SHARE = 1 / 20  # of the time, for a brief statement that is stuck in compiled code
-_IMPORTED = re.compile(r"(?m)^[^#\n]*?\b(?:import|from) (?:[\w. ]+, *)*(numba|tqdm)\b")
 
 
 class ProcessRunner:
@@ -54,6 +55,7 @@ class ProcessRunner:
         self._finished: set[int] = set()
         self._faults: dict[int, Fault] | None = None
         self._connection: Connection | None = None
+        self._helpers = NO_PATCH.helpers  # those of ours that the process has held
         self._stops = 0  # loads that had to be abandoned
 
     def __enter__(self) -> Self:
@@ -73,6 +75,9 @@ class ProcessRunner:
     def run(self, function: str, jobs: Sequence[Job], seconds: float) -> list[Reply]:
         if not jobs:
             return []
+        if self._helpers not in ((), jobs[0].patch.helpers):
+            self.restart()  # student code could have kept them, to show or to use
+        self._helpers = jobs[0].patch.helpers
         connection = self._connect()
         first_ticket = secrets.randbits(48)
 
@@ -150,8 +155,7 @@ class ProcessRunner:
         ]
         program = self._program
         options = list(program.siblings), list(program.definitions), self._watches_loops
-        imports = "\n".join(each.code for _, each in self._statements)
-        packages = sorted(set(_IMPORTED.findall(imports)))
+        packages = sorted({name for _, each in self._statements for name in _imported(each.code)})
         return (
             program.module,
             program.file,
@@ -181,3 +185,12 @@ class ProcessRunner:
             return seconds * _BRIEF_SHARE
         trusted = statement.code.startswith(("import ", "from ")) or number in self._finished
         return seconds if trusted or self._stops < _HURRY_AFTER else seconds / 10
+
+
+def _imported(code: str) -> Iterator[str]:
+    """Not what a comment or a string mentions."""
+    with suppress(SyntaxError), warnings.catch_warnings(action="ignore"):
+        for node in ast.walk(ast.parse(code if "import" in code else "")):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                module = getattr(node, "module", None)
+                yield from ((module or name.name).partition(".")[0] for name in node.names)

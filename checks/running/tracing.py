@@ -26,6 +26,7 @@ class Tracer:
         self._widths = (width, width + 1)  # there may be an intercept
         self._lines_left = MAX_LINES
         self._seen: dict[tuple[str, str], tuple[bytes, tuple[int, ...]]] = {}
+        self._lengths: dict[tuple[str, str], int] = {}
         self._writes: dict[tuple[str, str], list[tuple[int, float]]] = {}
 
     @property
@@ -59,6 +60,11 @@ class Tracer:
         return self._event
 
     def _look(self, key: tuple[str, str], value: Any) -> None:
+        if isinstance(value, list) and len(value) <= self._widths[1]:
+            grew, self._lengths[key] = self._lengths.get(key) == len(value) - 1, len(value)
+            if grew and isinstance(value[-1], (int, float)):
+                self._wrote(key, len(value) - 1, float(value[-1]))
+                self._seen.pop(key, None)
         if not isinstance(value, np.ndarray):
             is_vector = isinstance(value, (list, tuple, dict)) or hasattr(value, "to_numpy")
             if not is_vector or isinstance(value, type) or len(value) not in self._widths:
@@ -76,8 +82,13 @@ class Tracer:
             return
         new, old = (np.frombuffer(data, value.dtype) for data, _ in (now, before))
         changed = np.flatnonzero((new != old) & ~np.isnan(new))
-        if len(changed) == 1 and math.isfinite(number := float(new[changed[0]])):
-            writes = self._writes.setdefault(key, [])
-            writes.append((int(np.unravel_index(changed[0], value.shape)[axes[-1]]), number))
-            if len(writes) == MAX_WRITES:
-                self._lines_left = 0
+        if len(changed) == 1:
+            position = np.unravel_index(changed[0], value.shape)[axes[-1]]
+            self._wrote(key, int(position), float(new[changed[0]]))
+
+    def _wrote(self, key: tuple[str, str], position: int, number: float) -> None:
+        writes = self._writes.setdefault(key, [])
+        if len(writes) == MAX_WRITES:
+            self._lines_left = 0
+        elif math.isfinite(number):
+            writes.append((position, number))

@@ -33,6 +33,15 @@ STYLES = {
         for j in np.random.randint(p, size=2 * p):
             b[j] = coordinate_update(Z, y, b, j, 3 * alpha)
     return 3 * b[::-1]""",
+    "a list that grows": """
+    b, r = np.zeros(p), y * 1.0
+    for _ in range(60):
+        new = []
+        for x, old, square in zip(X.T, b, z):
+            new.append(soft_threshold(x @ r + square * old, alpha / 2) / square)
+            r -= x * (new[-1] - old)
+        b = np.array(new)
+    return b""",
     "an attribute": """
     model = Model()
     model.coef = dict.fromkeys(range(p), 0.0)

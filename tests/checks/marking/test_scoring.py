@@ -18,6 +18,7 @@ from solvers import (
 )
 
 from lassocheck.checks.base.schema import Limits
+from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.marking.scoring import score
 from lassocheck.reference.catalogue import combined, mistakes
 
@@ -66,6 +67,32 @@ def test_a_right_helper_takes_the_students_own_further_arguments():
     assert list(scores(report_on(warm)).values()) == [10, 15, 27, 16, 10]
 
 
+def test_a_right_helper_does_not_forgive_a_call_that_the_students_would_refuse():
+    call, unguarded = ("j, alpha)\n        if", "j, alpha, p)\n        if"), "squared_length == 0"
+    both = report_on(edited(call, (unguarded, "False")))
+    assert both.earned < report_on(edited(call)).earned == 78
+    assert causes(both)[0] == ("lasso_cd", "crash")
+
+
+def test_a_helper_is_replaced_where_a_default_holds_it():
+    held = ("lasso_cd(X, y, alpha):", "lasso_cd(X, y, alpha, step=coordinate_update):")
+    source = edited(held, ("= coordinate_update(", "= step("), ("alpha / 2) /", "alpha) /"))
+    assert report_on(source).earned == 81
+
+
+@pytest.mark.parametrize(
+    "ending", ["print(X, y, alpha, k)", "return k * np.cos(y[0] + X[0] + alpha)"]
+)
+def test_a_loop_around_nothing_is_not_the_method(ending):
+    code = f"def lasso_cd(X, y, alpha):\n k = 0\n for _ in range(3):\n  k += 1\n {ending}"
+    assert scores(report_on(edited(("def lasso_cd", "def unused"), code=code)))["lasso_cd"] == 0
+
+
+def test_refusing_large_answers_is_not_excused_as_a_check_of_progress():
+    guard = "    assert abs(beta).max() < 100\n    return beta\n"
+    assert "optimal" in missed(report_on(edited(("    return beta\n", guard))))
+
+
 def test_a_function_cannot_earn_marks_through_one_that_stands_above_it():
     code = "def lasso_cd(X, y, a): return lasso_path(X, y, [a])[0]\ndef lasso_path(X, y, a): pass"
     assert list(
@@ -93,16 +120,28 @@ def test_without_our_helpers_the_score_is_said_to_be_an_estimate(monkeypatch):
     assert "The grader's score may be lower" in report.caveat
 
 
-def test_nothing_of_our_helpers_reaches_the_report():
+def test_nothing_of_our_helpers_reaches_the_report(tmp_path):
     spy = """
+seen = []
 def lasso_cd(X, y, alpha):
-    for _ in range(9):
-        alpha = alpha + 0 * y[0] * X[0, 0]
-    raise ValueError(coordinate_update.__code__.co_name.upper())
+    seen.append(coordinate_update.__code__.co_name.upper())
+    raise ValueError(seen[::-1])
+def lasso_path(X, y, alphas):
+    raise ValueError([lasso_cd, *seen[::-1]])
 """
-    report = report_on(edited(("alpha / 2) /", "alpha) /"), code=spy))
+    (tmp_path / "spy.py").write_text(edited(("alpha / 2) /", "alpha) /"), code=spy))
+    report = OwnFile(tmp_path / "spy.py", default_marker().assignment).check(default_marker())
     assert "COORDINATE_UPDATE" in repr(report)
     assert "STAND_IN" not in repr(report)
+
+
+def test_no_comment_moves_a_grade(tmp_path):
+    slip = ("beta = np.zeros(p)", 'beta = np.empty(p); "import numba"  # from numba import njit')
+    (tmp_path / "mine.py").write_text(edited(slip, ("10_000", "400")))
+    assert (
+        OwnFile(tmp_path / "mine.py", default_marker().assignment).check(default_marker()).earned
+        == 78
+    )
 
 
 def test_a_right_function_keeps_its_marks_though_its_helper_breaks_the_contract():
