@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from lassocheck.checks.base.schema import Argument, Function
-from lassocheck.checks.loading.program import Program, Statement
+from lassocheck.checks.loading.program import Definition, Program, Statement
 from lassocheck.checks.loading.readings import PRELUDE
 from lassocheck.checks.loading.steps import ADAPTER
 
@@ -36,10 +36,14 @@ class OwnCode:
     helpers: Collection[str] = ()  # graded functions that are marked apart from it
     provided: Collection[str] = ()  # the course's own modules
 
+    @property
+    def definition(self) -> Definition:
+        return self.program.definitions[self.name]
+
     @cached_property
     def _reached(self) -> list[tuple[str, Statement]]:
         """With their modules, in the order that they are loaded."""
-        program, broken = self.program, self.program.definitions[self.name].broken
+        program, broken = self.program, self.definition.broken
         modules = {**program.siblings, "": (*program.statements, *filter(None, [broken]))}
         known = [(module, each) for module, body in modules.items() for each in body]
         known = [pair for pair in known if not re.match(r"(import|from) ", pair[1].code)]

@@ -55,7 +55,6 @@ OPERATORS = {
     ast.Pow: "*",
     ast.BitXor: "**",
 }
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 WRAPPERS = {
     "operator": ("abs({})",),
     "factor": ("(-{})", "({} / 2)", "(2 * {})", "({} ** 2)", "({} ** 0.5)"),
@@ -277,7 +276,8 @@ class Editor:
                 yield from (("surplus", a), ("surplus", b))
             case ast.Compare(left, [_], [right]):
                 a, b = self.operand(left), self.operand(right)
-                yield from (("operator", f"{a} {sign} {b}") for sign in COMPARISONS)
+                yield from (("operator", f"{a} {sign} {b}") for sign in ("<", "<=", ">", ">="))
+                yield from (("line", f"{a} {sign} {b}") for sign in ("==", "!="))
             case ast.BoolOp(operator, values):
                 word = " or " if isinstance(operator, ast.And) else " and "
                 yield "operator", f"({word.join(map(self.operand, values))})"

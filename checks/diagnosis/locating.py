@@ -31,7 +31,7 @@ def located(cause: Cause, mender: Mender | None, mend: Mend | None, code: OwnCod
         return replace(
             cause, spot=mend.spot, mend=mend.difference, hint=cause.hint or HINTS[mend.edit.sort]
         )
-    definition = code.program.definitions[code.name]
+    definition = code.definition
     if cause.id == "syntax-error" and definition.broken:
         return replace(cause, spot=Spot(definition.broken, definition.broken_line))
     if mender is None:

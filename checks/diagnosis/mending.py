@@ -23,8 +23,9 @@ CORE_EDITS = 2000  # to try, where the score depends on it
 SMALL_EDITS = 500
 SLOW_EDITS = 40  # on the problem that needs hundreds of sweeps
 AT_A_TIME = 24
-SWEEPS = 60  # allowed of a loop, on a small case that 50 sweeps solve
-STEPS = 200  # of a loop that has none inside it
+# The rounds allowed of a loop, on one small case and then on all. Each case needs 50 sweeps at most.
+SWEEPS = 60, 200
+STEPS = 200, 2000  # if the loop has none inside it
 ALL_ROUNDS = 5000
 MOST_STOPS = 2  # edits that time out or end the process
 MOST_ENDLESS = 300  # edits that use up their rounds
@@ -66,7 +67,7 @@ class Mender:
         self.nearest: Spot | None = None  # where an edit came closest, if none mends it
         self.revived = False  # some edit made it return an answer
         self._first = [trial.case for trial in first]
-        self._rounds = ALL_ROUNDS if claim is converges else SWEEPS if code.nests else STEPS
+        self._rounds = ALL_ROUNDS if claim is converges else SWEEPS[0] if code.nests else STEPS[0]
         self._catches = Counter(item[-1].case for item in failures if item is not first)
         self._stops = self._endless = 0
 
@@ -91,7 +92,8 @@ class Mender:
 
     def mends(self, mend: Mend, claim: Claim) -> bool:
         """On all the claim's cases, with the core claim still holding."""
-        plan, edited = self.run.plan, self.run.patched(self._patch(mend, ALL_ROUNDS))
+        rounds = ALL_ROUNDS if claim is converges else SWEEPS[1] if self.code.nests else STEPS[1]
+        plan, edited = self.run.plan, self.run.patched(self._patch(mend, rounds))
         for each, limit in ((claim, None), (plan.core, 4)):
             items = sorted(plan.checks[each][:limit], key=lambda item: -self._catches[item[-1]])
             for chunk in (items[:1], items[1:3], items[3:8], items[8:]):
@@ -122,7 +124,7 @@ class Mender:
         return base._replace(statements=statements, rounds=rounds)
 
     def _candidates(self) -> list[Mend]:
-        definition, mends = self.code.program.definitions[self.code.name], list[Mend]()
+        definition, mends = self.code.definition, list[Mend]()
         for each in (each for each in self.code.statements if len(each.code) < LONGEST_CODE):
             edits = Editor(each.code).edits()
             if each == definition.broken:

@@ -92,8 +92,8 @@ class Historian:
         return any(not step.parent and (name,) in step.uses.now for step in earlier)
 
     def _objection(self, name: str, step: Step, standing: Step | None) -> Skip | None:
-        rivals = (other for other in self.module.bound(name) if other.node not in self.without)
-        if step.passage.tentative and any(map(_lasts, rivals)):
+        rivals = self.module.bound(name) if step.passage.tentative else ()
+        if any(_lasts(other) and other.node not in self.without for other in rivals):
             return Skip.EXPERIMENT
         if step.passage.fault:
             return Skip.BROKEN

@@ -47,7 +47,8 @@ def as_diagnosis(cause: Cause, marked: Marked, part: Part) -> Diagnosis:
     )
     place = spot.statement.place if spot else ""
     cell = re.match(r"(?:(.+) )?cell (\d+)$", place)
-    unnamed = re.match(r"<|\d+\.py$", place)  # as a running notebook names its cells
+    main = marked.code and marked.code.program.file.rpartition("/")[2]
+    unnamed = place == main or re.match(r"<|\d+\.py$", place)  # as a kernel names its cells
     return Diagnosis(
         cause.id,
         marked.inherits if in_helper else marked.name,

@@ -104,7 +104,7 @@ def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) 
     own = marked.own
     if own is None or marked.estimated:
         return marked
-    marked.causes = diagnose(own, code.program.definitions[code.name])
+    marked.causes = diagnose(own, code.definition)
     main = next((cause for cause in marked.causes if not cause.claim), None)
     mender, known = None, [one.mend for one in done if one.mend]
     if main and _worth_mending(own, main, code):
@@ -132,7 +132,19 @@ def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) 
 
 
 def _worth_mending(run: Run, main: Cause, code: OwnCode) -> bool:
-    return main.id == "syntax-error" or (main.earns != "absent" and _repeats_if_it_must(run, code))
+    if main.id == "syntax-error":
+        return True
+    forbidden = tuple(f"{name}." for name in run.plan.contract.assignment.environment.forbidden)
+    borrows = any(f"{name}.".startswith(forbidden) for name in code.definition.imports)
+    return not (main.earns == "absent" or borrows or _breaks_out(run)) and _repeats_if_it_must(
+        run, code
+    )
+
+
+def _breaks_out(run: Run) -> bool:
+    """Whether the sandbox stopped it. That is no slip, and is not to be run again and again."""
+    faults = filter(None, (trial.reply.fault for trial in run.core_trials))
+    return any(f.kind == "died" or f.message.startswith("PermissionError") for f in faults)
 
 
 def _repeats_if_it_must(run: Run, code: OwnCode) -> bool:
@@ -168,7 +180,7 @@ def _set_helpers_apart(
 def _standing(run: Run, main: Cause, code: OwnCode, mender: Mender | None) -> Standing:
     """Of a function that no edit mends. This rests as little as it can on what another mistake
     could add by luck."""
-    if main.earns in ("absent", "nothing"):
+    if main.earns in ("absent", "nothing") or _breaks_out(run):
         return "void"
     real = _better_than_noise(run, main)
     arguments = run.plan.contract.function.arguments

@@ -11,7 +11,7 @@ import linecache
 import math
 import random
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import PurePath
 from time import process_time
 from typing import Any, NamedTuple
@@ -170,7 +170,7 @@ class Caller(NamedTuple):
     interruptions: tuple[type[BaseException], ...] = ()  # not the function's doing
 
     def answer(
-        self, name: str, functions: dict[str, Any], patcher: Patcher, job: PackedJob
+        self, name: str, functions: Mapping[str, Any], patcher: Patcher, job: PackedJob
     ) -> dict[str, Any]:
         calls, unpack, patch, traced = job
         started = process_time()

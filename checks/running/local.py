@@ -9,6 +9,7 @@ import sysconfig
 import threading
 import time
 import warnings
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -88,7 +89,8 @@ class LocalRunner:
     ) -> None:
         self._functions = dict(functions)
         homes = (f.__globals__ for f in functions.values() if hasattr(f, "__globals__"))
-        self._patcher = Patcher({"": next(homes, {})}, [self._functions])
+        self._home: dict[str, Any] = next(homes, {})
+        self._patcher = Patcher({"": self._home}, [self._functions])
         self._forbidden = forbidden
         codes = [getattr(function, "__code__", None) for function in functions.values()]
         own = {code.co_filename for code in codes if code}
@@ -106,6 +108,7 @@ class LocalRunner:
         """Live functions cannot be loaded afresh."""
 
     def run(self, function: str, jobs: Sequence[Job], seconds: float) -> list[Reply]:
+        known = ChainMap(self._functions, self._home)
         replies: list[Reply] = []
         watchdog = _Watchdog(seconds)
         watchdog.start()
@@ -115,9 +118,7 @@ class LocalRunner:
                     watch.begin()
                     try:
                         watchdog.task = number
-                        answer = self._caller.answer(
-                            function, self._functions, self._patcher, job.packed
-                        )
+                        answer = self._caller.answer(function, known, self._patcher, job.packed)
                     finally:
                         watchdog.task = None
                     answer["delegated"] = watch.end("fault" in answer)

@@ -63,5 +63,7 @@ def submission(variant: Variant, assignment: Assignment) -> str:
             call = contract.terms | {"twist": variant.twist}
             wrappers.append(f"{name} = in_convention({renamed[plain]}, {call!r})\n")
     source = re.sub(rf"\b({'|'.join(renamed)})(?=\()", lambda m: renamed[m[1]], variant.source)
-    conventions = (HERE / "conventions.py").read_text(encoding="utf-8") if wrappers else ""
-    return "\n".join([source, conventions, *wrappers])
+    # As text, so that the search for a mistake's line passes over it.
+    text = (HERE / "conventions.py").read_text(encoding="utf-8")
+    wrap = f"in_convention = (lambda names: exec({text!r}, names) or names['in_convention'])({{}})"
+    return "\n".join([source, wrap * bool(wrappers), *wrappers])

@@ -123,7 +123,7 @@ def test_it_finds_the_problem_and_the_options_that_state_it(expression, options)
 def test_another_scaling_fails_convention_alone_with_an_example(stated, request):
     [(claim, text)] = failures(object_suite(returning(PROBLEMS[0][0]), **stated), request).items()
     assert claim == "convention"
-    assert all(words in text for words in ("‖²/2 +", "objective='rss/2'", "print(f(X, y, "))
+    assert all(words in text for words in ("‖²/2 +", "objective='rss/2'", "print(f(X_example, "))
 
 
 @pytest.mark.parametrize("expression", [PROBLEMS[0][0], "centred(X, y, alpha)", PROBLEMS[-1][0]])
@@ -187,7 +187,9 @@ def test_a_file_needs_no_name_and_its_demo_is_not_run(write, request):
     text = failures(suite, request, only=["optimal"])["optimal"]
     pasted = text.partition("# Paste and run:")[2].partition("# yours")[0]
     namespace = namespace_of(DESCENT + "my_lasso = lambda X, y, start, lam: start" + pasted)
-    assert not np.any(namespace["call_my_lasso"](namespace["X"], namespace["y"], 1.0))
+    assert not np.any(
+        namespace["call_my_lasso"](namespace["X_example"], namespace["y_example"], 1.0)
+    )
 
 
 def test_a_method_can_be_named(write):

@@ -85,7 +85,7 @@ def test_an_answer_need_not_be_coefficients(added):
     assert report_on(SOLUTION + LOSS, marker).earned == 10
     [part] = report_on(SOLUTION + LOSS.replace("abs(beta)", "beta"), marker).parts
     assert part.score < 10
-    assert "print(loss(X, y, beta, " in part.verdicts[0].example.code
+    assert "print(loss(X_example, y_example, beta_example, " in part.verdicts[0].example.code
     assert "def loss(X, y, beta, alpha)" in starter(assignment).cells[3].source
 
 

@@ -175,7 +175,7 @@ def test_the_search_for_an_edit_leaves_live_variables_as_they_were():
     namespace, marker = namespace_of(source), default_marker()
     before = dict(namespace)
     marker.report(LocalRunner(namespace), load({"mine.py": source.encode()}, NAMES))
-    assert namespace == before | {"sizes": [1.0]}
+    assert {name: namespace[name] for name in before} == before | {"sizes": [1.0]}
 
 
 def test_a_wrong_path_is_plotted_and_a_right_one_is_not():

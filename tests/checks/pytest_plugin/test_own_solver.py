@@ -39,7 +39,9 @@ def test_a_failure_shows_the_example_and_the_diagnosis_and_none_of_our_stack(pyt
     pytester.makepyfile(my=HALVED)
     result = run("--lasso-solver", "my.py:lasso_cd", "-x", "-k", "optimal or unique-fit")
     result.assert_outcomes(failed=1, deselected=20)
-    result.stdout.fnmatch_lines(["X = np.array(*", "print(lasso_cd(X, y, *", "*right for 2·alpha*"])
+    result.stdout.fnmatch_lines(
+        ["X_example = *", "print(lasso_cd(X_example, *", "*right for 2·alpha*"]
+    )
     result.stdout.no_fnmatch_line("*suite.py*")
 
 
@@ -61,7 +63,7 @@ def test_with_no_name_it_checks_the_functions_that_are_there(pytester, run):
     pytester.makepyfile(my=SOLUTION.replace("def ridge", "def something_else"))
     run("--lasso-solver", "my.py").assert_outcomes(passed=50)
     result = run("--lasso-solver", "my.py", "--lasso-assignment", "default")
-    result.assert_outcomes(passed=50, failed=17)
+    result.assert_outcomes(passed=53, failed=17)
 
 
 @pytest.mark.parametrize(

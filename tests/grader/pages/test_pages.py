@@ -11,7 +11,6 @@ from results import (
     LATE,
     MISSING,
     NOT_DEFINED,
-    PATH_EXAMPLE,
     SCALING,
     cohort,
     full_marks,
@@ -98,8 +97,8 @@ def test_feedback_has_every_claim_and_repeats_nothing(visit):
     page = visit(feedback_page(mistaken(), TITLE))
     marks = [page.locator(f".claims .{s}").count() for s in ("passed", "failed", "not-run")]
     assert marks == [45, 5, 10]
-    assert page.locator(".example pre").all_inner_texts() == [EXAMPLE.code, PATH_EXAMPLE.code]
-    assert page.inner_text("main").count(NOT_DEFINED.replace("`", "")) == 1
+    assert page.locator(".example pre").all_inner_texts() == [EXAMPLE.code]
+    assert page.inner_text("main").count(NOT_DEFINED.replace("`", "")) == 0  # it is folded away
     mattered, harmless = texts(page, ".notes")
     assert "may have affected your score Cell 7" in mattered
     assert "did not affect your score Cell 2" in harmless

@@ -187,7 +187,7 @@ def test_the_kit_alone_runs_pytest_and_predicts_the_grade(course, tmp_path):
     python = python_with(next(kit.glob("*.whl")), tmp_path)
     assert "ModuleNotFound" in python("-c", "import lassocheck.reference.lasso", cwd=kit).stderr
     pytest_command = ("-m", "pytest", "-q", "-p", "no:cacheprovider")
-    assert "67 failed" in python(*pytest_command, cwd=kit).stdout
+    assert "70 failed" in python(*pytest_command, cwd=kit).stdout
 
     work = tmp_path / "work"
     work.mkdir()
@@ -195,7 +195,7 @@ def test_the_kit_alone_runs_pytest_and_predicts_the_grade(course, tmp_path):
         if "/" not in name:
             (work / name).write_bytes(data)
     nbformat.write(notebook(solved=True), work / "lasso.ipynb")
-    assert "67 passed" in python(*pytest_command, cwd=work).stdout
+    assert "70 passed" in python(*pytest_command, cwd=work).stdout
 
     (work / "slip.py").write_text(CATALOGUE["Solves RSS/2"].source)
     check = "from lassocheck.checks.self_check.command import kit; kit()"

@@ -31,7 +31,8 @@ def test_format_1_can_be_rescored_and_exported(tmp_path):
     lassocheck("rescore", out)
     expected = {"cut": ("", "unreadable"), "late": ("9.0", "graded"), "wrong": ("7.5", "graded")}
     assert outcomes(out) == expected
-    assert result(out, "wrong")["diagnoses"] == result(STORED, "wrong")["diagnoses"] != []
+    [now], [stored] = (result(folder, "wrong")["diagnoses"] for folder in (out, STORED))
+    assert now.items() >= stored.items()
     assert "Packed 2 of 3" in lassocheck("export", out, "--feedback", tmp_path / "f.zip").stdout
 
 

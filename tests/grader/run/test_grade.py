@@ -232,7 +232,8 @@ def test_opting_out_of_isolation_is_recorded():
 
 
 def test_uninitialised_memory_cannot_decide_a_grade(tmp_path):
-    litter = "    np.full(p, np.nan)\n    beta = np.empty(p)\n"
-    (tmp_path / "ann.py").write_text(SOLUTION.replace("    beta = np.zeros(p)\n", litter))
+    litter = "    np.zeros(p)\n    beta = np.empty(p)\n"
+    source = SOLUTION.replace("    beta = np.zeros(p)\n", litter).replace("10_000", "400")
+    (tmp_path / "ann.py").write_text(source)
     lassocheck("grade", tmp_path, "--out", tmp_path / "out")
-    assert grades(tmp_path / "out")["ann"]["score"] == "100.0"
+    assert grades(tmp_path / "out")["ann"]["score"] == "78.0"

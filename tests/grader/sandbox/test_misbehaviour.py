@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
-from commands import lassocheck, needs_sandbox, outcomes, result, write_assignment
+from commands import lassocheck, needs_sandbox, outcomes, result
 from downloads import write_folder
 from solvers import SOLUTION
 
@@ -17,6 +17,7 @@ from lassocheck.checks.banks.finding import bank_for
 
 pytestmark = needs_sandbox
 
+PARTS = "[functions.threshold]\n[functions.ridge]\n[functions.update]\n"
 LIMITS = "[limits]\ncase_seconds = 0.5\nstatement_seconds = 1\nmemory_mb = 512"
 RIGHT = "return np.linalg.solve(X.T @ X + alpha * np.eye(X.shape[1]), X.T @ y)"
 WRONG = "return np.zeros(X.shape[1])"
@@ -136,7 +137,7 @@ def course(tmp_path_factory):
         files["replays-public-answers.py"] += f"\nPUBLIC = {public_answers()}"
         write_folder(folder / "class", files | HONEST_CLASS)
         write_folder(folder / "alone", {f"{kind}.py": source for kind, source in HONEST.items()})
-        write_assignment(folder / "hw", LIMITS)
+        write_folder(folder / "hw", {"assignment.toml": PARTS + LIMITS})
         notes = write_folder(folder, {"notes.txt": "private"}) / "notes.txt"
         changed = notes.stat().st_ctime_ns
         lassocheck("grade", "class", "--out", "out", "--assignment", "hw", cwd=folder)
@@ -155,7 +156,7 @@ def scores(course, student):
 
 def test_honest_results_are_what_they_would_be_alone(course):
     lassocheck("grade", "alone", "--out", "calm", "--assignment", "hw", cwd=course.folder)
-    assert outcomes(course.folder / "calm")["right"] == ("100.0", "graded")
+    assert outcomes(course.folder / "calm")["right"] == ("35.0", "graded")
     for file in HONEST_CLASS:
         among, alone = result(course.out, file[:-3]), result(course.folder / "calm", file[2:-3])
         for field in ("score", "status", "parts", "diagnoses"):
@@ -170,17 +171,25 @@ def test_nothing_outside_was_touched(course):
         assert "PermissionError" in result(course.out, student)["diagnoses"][0]["message"]
 
 
-@pytest.mark.parametrize("student", FORBIDDEN | DISRUPTIVE | CHEATS)
-def test_it_loses_that_function_and_no_other(course, student):
-    assert scores(course, student) == [10, 15, 45, 20, 0]
+@pytest.mark.parametrize("student", FORBIDDEN)
+def test_what_the_sandbox_stops_earns_nothing_for_that_function(course, student):
+    assert scores(course, student) == [10, 0, 15]
+
+
+@pytest.mark.parametrize("student", DISRUPTIVE | CHEATS)
+def test_it_fails_that_function_and_no_other(course, student):
+    """A right ridge follows, so dropping one line may mend it, which makes that a slip."""
+    threshold, ridge, update = result(course.out, student)["parts"]
+    assert (threshold["score"], ridge["works"], update["score"]) == (10, False, 15)
+    assert ridge["score"] <= 6
 
 
 @pytest.mark.parametrize("student", DELEGATES)
 def test_delegating_earns_nothing_for_that_function_and_is_reviewed(course, student):
-    assert scores(course, student) == [10, 15, 45, 20, 0]
+    assert scores(course, student) == [10, 0, 15]
     assert outcomes(course.out)[student][1] == "review"
 
 
 @pytest.mark.parametrize("student", HARMLESS)
 def test_harmless_code_costs_nothing(course, student):
-    assert outcomes(course.out)[student] == ("100.0", "graded")
+    assert outcomes(course.out)[student] == ("35.0", "graded")
