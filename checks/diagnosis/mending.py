@@ -23,7 +23,7 @@ CORE_EDITS = 2000  # to try, where the score depends on it
 SMALL_EDITS = 500
 SLOW_EDITS = 40  # on the problem that needs hundreds of sweeps
 AT_A_TIME = 24
-# The rounds allowed of a loop, on one small case and then on all. Each case needs 50 sweeps at most.
+# The rounds allowed of a loop, on one small case and then on all. No case needs over 50 sweeps.
 SWEEPS = 60, 200
 STEPS = 200, 2000  # if the loop has none inside it
 ALL_ROUNDS = 5000
