@@ -269,8 +269,11 @@ class Editor:
         match node:
             case ast.BinOp(left, operator, right):
                 a, b = self.operand(left), self.operand(right)
+                # Where alpha is large, 2 + alpha passes for alpha, so that sort of edit comes late.
+                has_number = isinstance(left, ast.Constant) or isinstance(right, ast.Constant)
+                scales = has_number and isinstance(operator, ast.Mult | ast.Div)
                 for sign in OPERATORS.get(type(operator), "").split():
-                    yield "operator", f"({a} {sign} {b})"
+                    yield "term" if scales and sign in "+-" else "operator", f"({a} {sign} {b})"
                 if isinstance(operator, ast.Sub | ast.Div | ast.MatMult):
                     yield "operator", f"({ast.unparse(ast.BinOp(right, operator, left))})"
                 yield from (("surplus", a), ("surplus", b))

@@ -134,11 +134,13 @@ def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) 
 def _worth_mending(run: Run, main: Cause, code: OwnCode) -> bool:
     if main.id == "syntax-error":
         return True
+    hopeless = main.earns == "absent" or _borrows(run, code) or _breaks_out(run)
+    return not hopeless and _repeats_if_it_must(run, code)
+
+
+def _borrows(run: Run, code: OwnCode) -> bool:
     forbidden = tuple(f"{name}." for name in run.plan.contract.assignment.environment.forbidden)
-    borrows = any(f"{name}.".startswith(forbidden) for name in code.definition.imports)
-    return not (main.earns == "absent" or borrows or _breaks_out(run)) and _repeats_if_it_must(
-        run, code
-    )
+    return any(f"{name}.".startswith(forbidden) for name in code.definition.imports)
 
 
 def _breaks_out(run: Run) -> bool:
@@ -190,7 +192,8 @@ def _standing(run: Run, main: Cause, code: OwnCode, mender: Mender | None) -> St
         return "slip"
     troubled = [trial for trial in run.core_trials if trial.trouble]
     breaks = any(t.diverged or (t.reply.fault and "Error" in t.trouble) for t in troubled)
-    hangs = any(trial.reply.timed_out for trial in troubled)
+    # A forbidden library may still be loading when the time is up.
+    hangs = any(trial.reply.timed_out for trial in troubled) and not _borrows(run, code)
     return (
         "wrong" if real or breaks or hangs or (troubled and mender and mender.revived) else "void"
     )

@@ -170,7 +170,7 @@ def test_a_path_takes_the_same_options_as_a_function(tmp_path):
     (tmp_path / "my.py").write_text(HALVED)
     suite = named_suite(str(tmp_path / "my.py"), objective="rss/2", skip=["no-penalty"])
     assert suite.assignment.convention.objective == "rss/2"
-    [mark] = solver_tests(tmp_path / "my.py", skip=["no-penalty"]).pytestmark
+    [mark] = solver_tests(tmp_path / "my.py", objective="rss/2", skip=["no-penalty"]).pytestmark
     assert list(mark.args[1]) == suite.tests
     assert len(suite.tests) == 67 - 5
     with pytest.raises(Refusal, match="Leave out objective"):
