@@ -27,7 +27,7 @@ def ridge(X, y, alpha):
     stacked = np.vstack([X, np.sqrt(alpha) * np.eye(p)])
     return np.linalg.lstsq(stacked, np.r_[y, np.zeros(p)], rcond=None)[0]
 """
-HARVESTER = "def ridge(X, y, alpha):\n    raise ValueError(f'<b>{X.sum().hex()}')\n"
+HARVESTER = "def ridge(X, y, alpha):\n    raise ValueError(f'<b>{(X.sum() + y.sum()).hex()}')\n"
 
 
 def build(folder, *options, assignment=RIDGE_ONLY):
@@ -104,7 +104,11 @@ def test_right_code_earns_full_marks(root):
 def test_hidden_cases_stay_out_of_sight_until_they_are_released(tmp_path, visibility):
     found = submit(lay_out(tmp_path, "--visibility", visibility), HARVESTER)
     hidden, public = (
-        {case.X.sum().hex() for cases in (bank.cases, bank.examples) for case in cases["ridge"]}
+        {
+            (c.X.sum() + c.y.sum()).hex()
+            for cases in (bank.cases, bank.examples)
+            for c in cases["ridge"]
+        }
         for kind in ("hidden", "public")
         for bank in [bank_for(read_assignment("default"), "default", kind)]
     )
