@@ -70,8 +70,12 @@ class OwnCode:
 
     def mentioning(self, names: Collection[str]) -> tuple[tuple[str, str, str], ...]:
         """What to run again when these are replaced, as a default or a wrapper may hold them."""
-        users = (pair for pair in self._reached if _names_in(pair[1].code).intersection(names))
-        return tuple((module, each.place, each.code) for module, each in users)
+        stale, users = set(names), []
+        for module, each in self._reached:
+            if not (each.brief or each.experiment) and _names_in(each.code) & stale:
+                stale.update(each.binds)
+                users.append((module, each.place, each.code))
+        return tuple(users)
 
     def passes_more(self, function: Function) -> bool:
         """Whether it gives that function arguments beyond the contract's."""
@@ -114,7 +118,8 @@ class OwnCode:
             if isinstance(loop, ast.For | ast.While):
                 before = ast.walk(tree_of(statement.code))
                 earlier = {_target(n) for n in before if getattr(n, "lineno", 0) < loop.lineno}
-                if {_target(node) for node in ast.walk(loop)} & earlier & _read(loop):
+                carried = {_target(node) for node in ast.walk(loop)} & earlier & _read(loop)
+                if carried and len(_read(loop) - {"range"}) > 1:  # or it only counts
                     return True
         return False
 

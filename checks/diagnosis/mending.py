@@ -65,7 +65,6 @@ class Mender:
         fault = next(filter(None, (trial.reply.fault for trial in first)), None)
         self.raised_at = code.raised_at(fault.traceback) if fault else None
         self.nearest: Spot | None = None  # where an edit came closest, if none mends it
-        self.revived = False  # some edit made it return an answer
         self._first = [trial.case for trial in first]
         self._rounds = ALL_ROUNDS if claim is converges else SWEEPS[0] if code.nests else STEPS[0]
         self._catches = Counter(item[-1].case for item in failures if item is not first)
@@ -85,7 +84,6 @@ class Mender:
         for mend, usage in self._screened(self._candidates()):
             if usage <= 1 and self.mends(mend, self.claim):
                 return mend
-            self.revived |= usage < math.inf
             if usage < nearest:
                 nearest, self.nearest = usage, mend.spot
         return None

@@ -61,10 +61,10 @@ class TimedRunner:
 
 
 def _exact_and_large(like: Case) -> Case:
-    """One step solves it, with no rounding. Its truth is not used."""
+    """One step solves it, with no rounding and a small objective. Its truth is not used."""
     length = {"any": 16.0, "unit": 0.5, "standardised": 1.0}[like.design.columns]
     X = np.array([[length], [-length], [length], [-length]])
-    alphas = np.array([4 * (1.0 if like.design.standardise else length) ** 2])
+    alphas = np.array([(1.0 if like.design.standardise else length) ** 2 / 2**16])
     return replace(like, X=X, y=4096 * X[:, 0], alphas=alphas, truth=np.zeros((1, 1)), form="plain")
 
 

@@ -95,12 +95,13 @@ def mark(
 
 def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) -> Marked:
     marked = Marked(run.plan, "right", [], run, run, code)
-    faulty = [helper for helper in helpers if helper.missed]
-    # A right helper would ignore a cap or a tolerance that is this function's own mistake.
-    steers = any(code.passes_more(helper.plan.contract.function) for helper in helpers)
-    own_doing = steers and not run.right and all(helper.works for helper in helpers)
-    if faulty and marked.missed_as_handed_in and not own_doing:
-        _set_helpers_apart(marked, run, code, helpers, faulty)
+    # Our helper would ignore a cap or a tolerance that is this function's own mistake.
+    steered = [helper for helper in helpers if code.passes_more(helper.plan.contract.function)]
+    kept = [helper for helper in steered if helper.own and helper.own.right and not run.right]
+    replaced = [helper for helper in helpers if helper not in kept]
+    faulty = [helper for helper in replaced if helper.missed]
+    if faulty and marked.missed_as_handed_in:
+        _set_helpers_apart(marked, run, code, replaced, faulty)
     own = marked.own
     if own is None or marked.estimated:
         return marked
@@ -110,7 +111,7 @@ def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) 
     if main and _worth_mending(own, main, code):
         mender = Mender(own, code, own.plan.core)
         marked.mend = mender.find(known)
-    unexplained = marked.causes and helpers and not (faulty or steers or marked.mend)
+    unexplained = marked.causes and helpers and not (faulty or steered or marked.mend)
     if unexplained and _helpers_explain(run, code, helpers):
         # A helper can pass its own cases, and still be wrong on one that this function brings.
         marked.code = code = replace(code, helpers=())
@@ -125,7 +126,7 @@ def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) 
         marked.inherits, marked.inherited = sharer.inherits or sharer.name, run.missed
         marked.causes = []
     elif main:
-        marked.standing = "slip" if marked.mend else _standing(own, main, code, mender)
+        marked.standing = "slip" if marked.mend else _standing(own, main, code)
     if main and marked.causes:
         marked.causes[0] = located(main, mender, marked.mend, code)
     return marked
@@ -179,24 +180,17 @@ def _set_helpers_apart(
             marked.inherits, marked.inherited = blamed, inherited
 
 
-def _standing(run: Run, main: Cause, code: OwnCode, mender: Mender | None) -> Standing:
-    """Of a function that no edit mends. This rests as little as it can on what another mistake
-    could add by luck."""
-    if main.earns in ("absent", "nothing") or _breaks_out(run):
+def _standing(run: Run, main: Cause, code: OwnCode) -> Standing:
+    """Of a function that no edit mends. Whether it has the method is read from the code, because
+    one more mistake can turn bad answers into a crash, or into better ones."""
+    if main.earns == "absent" or _breaks_out(run):
         return "void"
-    real = _better_than_noise(run, main)
     arguments = run.plan.contract.function.arguments
-    if not (code.reads_its_arguments(arguments) and _repeats_if_it_must(run, code)):
-        return "attempt" if real else "void"
-    if main.earns == "slip" or _rarely_wrong(run):
-        return "slip"
-    troubled = [trial for trial in run.core_trials if trial.trouble]
-    breaks = any(t.diverged or (t.reply.fault and "Error" in t.trouble) for t in troubled)
-    # A forbidden library may still be loading when the time is up.
-    hangs = any(trial.reply.timed_out for trial in troubled) and not _borrows(run, code)
-    return (
-        "wrong" if real or breaks or hangs or (troubled and mender and mender.revived) else "void"
-    )
+    if code.reads_its_arguments(arguments) and _repeats_if_it_must(run, code):
+        if _borrows(run, code) and all(trial.trouble for trial in run.core_trials):
+            return "void"  # the library may still have been loading when the time was up
+        return "slip" if main.earns == "slip" or _rarely_wrong(run) else "wrong"
+    return "attempt" if main.earns != "nothing" and _better_than_noise(run, main) else "void"
 
 
 def _rarely_wrong(run: Run) -> bool:

@@ -114,7 +114,7 @@ def _stand_in(
     exec(compile(source, "<helper>", "exec"), namespace)
     right = namespace[name]
     signature = inspect.signature(theirs if callable(theirs) else right)
-    fitting: set[int] = set()  # how many arguments by position are known to fit
+    fitting = {count}  # how many arguments by position are known to fit
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
         if kwargs or keywords or len(args) not in fitting:

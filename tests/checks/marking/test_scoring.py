@@ -88,6 +88,48 @@ def test_a_loop_around_nothing_is_not_the_method(ending):
     assert scores(report_on(edited(("def lasso_cd", "def unused"), code=code)))["lasso_cd"] == 0
 
 
+def test_a_strict_check_of_progress_costs_nothing():
+    loss = "np.sum((y - X @ beta) ** 2) + alpha * abs(beta).sum()"
+    before = ("        for j in", f"        old = {loss}\n        for j in")
+    after = ("        if np.max(", f"        assert {loss} < old + 1e-10\n        if np.max(")
+    assert report_on(edited(before, after)).earned == 100
+
+
+@pytest.mark.parametrize("ending", ["", ".flaten()"])
+def test_the_method_earns_the_same_whether_it_crashes_or_answers_badly(ending):
+    slips = ("+ column *", "- column *"), ("alpha / 2) / squared_length", "alpha) / len(y)")
+    source = edited(*slips, ("X[:, j]", f"X[:, j]{ending}")).partition("def lasso_cd")[0]
+    assert scores(report_on(source))["coordinate_update"] == 7.5
+
+
+def test_a_wrong_further_argument_is_not_hidden_by_a_slip_two_functions_down():
+    steering = (
+        ("beta, j, alpha):", "beta, j, alpha, z=None):"),
+        ("= column @ column", "= column @ column if z is None else z"),
+        ("j, alpha)\n        if", "j, alpha, np.linalg.norm(X[:, j]))\n        if"),
+        ("10_000", "400"),
+    )
+    both = report_on(edited(*steering, ("np.sign", "np.sgn")))
+    assert {name for name, _ in causes(both)} == {"soft_threshold", "lasso_cd"}
+    assert both.earned < report_on(edited(*steering)).earned
+
+
+WRAPPED = (
+    ("lasso_cd(X, y, alpha):", "lasso_cd(X, y, alpha, sweeps):"),
+    ("10_000", "sweeps"),
+    (
+        "def lasso_path",
+        "import functools\nlasso_cd = functools.partial(lasso_cd, sweeps=9999)\ndef lasso_path",
+    ),
+    ("alpha / 2) /", "alpha) /"),
+)
+
+
+@pytest.mark.parametrize("edits", [WRAPPED, [("beta, j, alpha):", "beta, j):")]])
+def test_a_right_caller_is_not_blamed_for_its_helper(edits):
+    assert {name for name, _ in causes(report_on(edited(*edits)))} == {"coordinate_update"}
+
+
 def test_refusing_large_answers_is_not_excused_as_a_check_of_progress():
     guard = "    assert abs(beta).max() < 100\n    return beta\n"
     assert "optimal" in missed(report_on(edited(("    return beta\n", guard))))
