@@ -89,8 +89,22 @@ def mark(
             break
     provided = contract.assignment.environment.modules
     code = OwnCode(program, name, [helper.name for helper in helpers], provided)
-    candidates = [_assess(run, code, helpers, done) for run in runs]
+    candidates: list[Marked] = []
+    for run in _distinct(runs):
+        # One edit is enough: under another reading it could earn no more.
+        candidates.append(_assess(run, code, helpers, done))
+        if candidates[-1].mend and not any(helper.missed for helper in helpers):
+            break
     return min(candidates, key=lambda one: (BEST_FIRST.index(one.standing), len(one.missed)))
+
+
+def _distinct(runs: list[Run]) -> list[Run]:
+    """Readings that make no difference to its answers need be looked into only once."""
+    firsts: dict[object, Run] = {}
+    for run in runs:
+        errors = tuple(f"{finding.usage:.6g}" for finding in run.outcomes[run.plan.core].findings)
+        firsts.setdefault(id(run) if any(t.trouble for t in run.core_trials) else errors, run)
+    return list(firsts.values())
 
 
 def _assess(run: Run, code: OwnCode, helpers: list[Marked], done: list[Marked]) -> Marked:

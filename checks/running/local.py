@@ -89,7 +89,8 @@ class LocalRunner:
     ) -> None:
         self._functions = dict(functions)
         homes = (f.__globals__ for f in functions.values() if hasattr(f, "__globals__"))
-        self._home: dict[str, Any] = next(homes, {})
+        # A decorated function has its decorator's globals.
+        self._home: dict[str, Any] = max(homes, key=lambda h: len(h.keys() & functions), default={})
         self._patcher = Patcher({"": self._home}, [self._functions])
         self._forbidden = forbidden
         codes = [getattr(function, "__code__", None) for function in functions.values()]

@@ -66,7 +66,8 @@ class Record:
 
     @property
     def misnamed(self) -> int:
-        return sum(n for ids, n in self.diagnoses.items() if set(ids) - {self.variant.diagnosis})
+        allowed = {self.variant.diagnosis, "unrecognised"}  # which names no mistake
+        return sum(n for ids, n in self.diagnoses.items() if set(ids) - allowed)
 
 
 @dataclass

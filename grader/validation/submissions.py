@@ -63,7 +63,8 @@ def submission(variant: Variant, assignment: Assignment) -> str:
             call = contract.terms | {"twist": variant.twist}
             wrappers.append(f"{name} = in_convention({renamed[plain]}, {call!r})\n")
     source = re.sub(rf"\b({'|'.join(renamed)})(?=\()", lambda m: renamed[m[1]], variant.source)
-    # As text, so that the search for a mistake's line passes over it.
+    # As text, so that the search for a mistake's line passes over it, and first, so that
+    # it is not run again after each edit.
     text = (HERE / "conventions.py").read_text(encoding="utf-8")
     wrap = f"in_convention = (lambda names: exec({text!r}, names) or names['in_convention'])({{}})"
-    return "\n".join([source, wrap * bool(wrappers), *wrappers])
+    return "\n".join([wrap, source, *wrappers]) if wrappers else source
