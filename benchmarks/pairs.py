@@ -6,13 +6,16 @@ on that function. With a number, a seeded sample of the others.
 
 import random
 import sys
+import tempfile
 from functools import cache
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from lassocheck.checks.assignment.reading import read_assignment
 from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.loading.load import load
+from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.checks.marking.scoring import score
 from lassocheck.checks.running.local import LocalRunner
@@ -44,6 +47,15 @@ def earned(source: str, function: str, *, at_most: bool = False) -> float:
     return round(sum(part.score for part in parts), 2)
 
 
+@cache
+def earned_in_a_process(source: str, function: str) -> float:
+    """Slower, but state between calls is recognised only where the process can be restarted."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "solver.py")
+        path.write_text(source, encoding="utf-8")
+        return OwnFile(path, marker(function).assignment).check(marker(function)).earned
+
+
 def main(choice: str = "all") -> None:
     singles = {variant.name: variant for variant in mistakes()}
     pairs = [(p, *map(singles.get, p.name.split(" + "))) for p in combined(mistakes())]
@@ -56,9 +68,11 @@ def main(choice: str = "all") -> None:
         function = one.function * (choice == "within")
         least = min(earned(one.source, function), earned(other.source, function))
         doubtful = earned(pair.source, function, at_most=True) > least
-        if doubtful and (both := earned(pair.source, function)) > least:
-            higher += 1
-            print(f"{pair.name}: {both:g}, against {least:g}", flush=True)
+        if doubtful and earned(pair.source, function) > least:
+            both, *alone = (earned_in_a_process(v.source, function) for v in (pair, one, other))
+            if both > min(alone):
+                higher += 1
+                print(f"{pair.name}: {both:g}, against {min(alone):g}", flush=True)
     print(f"{higher} of {len(pairs)} pairs score more than one of their mistakes alone.")
 
 
