@@ -7,6 +7,7 @@ from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.claims.descent import coordinate_descent
 from lassocheck.checks.loading.program import Definition, Statement
 from lassocheck.checks.marking.standing import Marked
+from lassocheck.checks.running.delegation import library_among
 from lassocheck.checks.running.environment import version_problem
 from lassocheck.checks.running.protocol import Fault
 
@@ -36,7 +37,7 @@ def _forbidden_use(one: Marked, definition: Definition, forbidden: Sequence[str]
     if one.run and one.run.delegated:
         return f"{one.name} hands its work to {one.run.delegated}, so it earns nothing."
     for name in definition.imports:
-        if any(f"{name}.".startswith(f"{library}.") for library in forbidden):
+        if library_among(forbidden, name):
             return f"{one.name} refers to {name}, though it was not seen to run."
     return ""
 

@@ -19,6 +19,7 @@ from lassocheck.checks.judging.timed import TimedRunner
 from lassocheck.checks.loading.program import Program
 from lassocheck.checks.marking.own_work import stands_below, with_right_helpers
 from lassocheck.checks.report.data import Standing
+from lassocheck.checks.running.delegation import library_among
 
 BEST_FIRST: tuple[Standing, ...] = ("right", "slip", "wrong", "attempt", "void")
 # Code that fails at most this share of the cases has made a slip, whatever it is.
@@ -154,8 +155,8 @@ def _worth_mending(run: Run, main: Cause, code: OwnCode) -> bool:
 
 
 def _borrows(run: Run, code: OwnCode) -> bool:
-    forbidden = tuple(f"{name}." for name in run.plan.contract.assignment.environment.forbidden)
-    return any(f"{name}.".startswith(forbidden) for name in code.definition.imports)
+    forbidden = run.plan.contract.assignment.environment.forbidden
+    return any(library_among(forbidden, name) for name in code.definition.imports)
 
 
 def _breaks_out(run: Run) -> bool:

@@ -17,6 +17,11 @@ from typing import Any
 _INCIDENTAL = frozenset({"<module>", "__getattr__", "__dir__", "__del__"})
 
 
+def library_among(libraries: Sequence[str], module: str) -> str:
+    """The one that this module is, or lies in."""
+    return next((name for name in libraries if f"{module}.".startswith(f"{name}.")), "")
+
+
 class Watch:
     """A profile hook, which is on only during jobs and once a forbidden module is loaded.
 
@@ -46,8 +51,7 @@ class Watch:
             threading.setprofile(others)
 
     def match(self, module: str) -> str:
-        """The forbidden module that this one is, or lies in."""
-        return next((name for name in self._forbidden if f"{module}.".startswith(f"{name}.")), "")
+        return library_among(self._forbidden, module)
 
     def begin(self) -> None:
         self._found, self._in_job, self._tampered = "", True, False
