@@ -18,12 +18,7 @@ from msgspec.structs import replace
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.inference import probe
-from lassocheck.checks.loading.documents import (
-    R_DEFINITION,
-    Document,
-    read_documents,
-    written_in_python,
-)
+from lassocheck.checks.loading.documents import R_DEFINITION, Document, read_documents
 from lassocheck.checks.loading.load import load
 from lassocheck.checks.loading.nearby import read_files
 from lassocheck.checks.loading.program import Program, Statement
@@ -138,16 +133,21 @@ def _in_process(path: Path, program: Program, settings: Assignment) -> Iterator[
 def in_r(path: Path) -> Document | None:
     """The file's R, unless it has Python too, and its functions are there."""
     *python, last = read_documents(path.name, read_files(path)[path.name])
+    if last.language != "R":
+        return None
     has_function = any(R_DEFINITION.search(cell.source) for cell in last.cells)
-    has_function &= not any(written_in_python(c.source) for each in python for c in each.cells)
-    return last if last.language == "R" and (has_function or not python) else None
+    return last if not python or (has_function and not _in_python(path)) else None
 
 
 def defined_in(path: Path) -> list[str]:
     """The file's own functions and classes, in order."""
     if document := in_r(path):
         return [python_name(name) for name in r_functions(document)]
-    steps = Project(Sources(read_files(path), (), "", {}), path.name).main.steps
+    return _in_python(path) or _in_python(path, shown=True)
+
+
+def _in_python(path: Path, *, shown: bool = False) -> list[str]:
+    steps = Project(Sources(read_files(path), (), "", {}, shown=shown), path.name).main.steps
     nodes = (step.node for step in steps if not step.is_stub)
     return list({n.name: None for n in nodes if isinstance(n, ast.FunctionDef | ast.ClassDef)})
 

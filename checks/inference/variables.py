@@ -12,7 +12,7 @@ def bound_in(path: Path) -> set[str]:
     """Whether or not the statement that binds them can run here."""
     if in_r(path):
         return set()
-    steps = Project(Sources(read_files(path), (), "", {}), path.name).main.steps
+    steps = Project(Sources(read_files(path), (), "", {}, shown=True), path.name).main.steps
     nodes = (node for step in steps for node in ast.walk(step.node))
     declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
     return declared.union(*(step.binds for step in steps))

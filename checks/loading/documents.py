@@ -21,11 +21,6 @@ _OTHER_FORMATS = {
     "rich text": re.compile(rb"\{\\rtf"),
 }
 R_DEFINITION = re.compile(r"(?<![\w.$])`?([\w.]++)`?\s*+(?:<<?-|=)\s*+(?:function\b|\\\()")
-_PYTHON_DEFINITION = re.compile(r"(?m)^(?:def|class) (\w+)")
-_BEFORE_DEFINITION = re.compile(r"(?m)^(?=def |class )")
-_PLACEHOLDER = re.compile(
-    r"(?ms)raise NotImplemented|\A(?!.*\breturn\b *(?!None)\S).*^ +(?:pass\b|\.\.\.)"
-)
 _R_MAGIC = re.compile(r"\s*%%R\b.*")
 _WRITEFILE = re.compile(r"\s*%%(?:writefile|file) +(?:-a +|--append +)?[\"']?(\S+\.py)[\"']? *\n")
 
@@ -34,7 +29,7 @@ _WRITEFILE = re.compile(r"\s*%%(?:writefile|file) +(?:-a +|--append +)?[\"']?(\S
 class Cell:
     place: str
     source: str
-    line: int = 1  # where a chunk of R starts in its place
+    line: int = 1  # where a chunk starts in its place
     shown_only: bool = False  # it is a chunk that is not evaluated
 
 
@@ -107,19 +102,13 @@ def _read_markdown(path: str, text: str) -> list[Document]:
     """Lines keep their numbers in the file."""
     name, found = path.rpartition("/")[2], list(chunks(text))
     _check_length(sum(len(chunk.source) for chunk in found))
-    r = [Cell(name, c.source, c.line, c.shown_only) for c in found if c.engine == "r"]
-    python = [chunk for chunk in found if chunk.engine == "python"]
-    lines: list[str] = []
-    for chunk in python:  # those only shown too: like cells, they give other readings
-        lines += [""] * (chunk.line - 1 - len(lines)) + chunk.source.split("\n")
-    documents = [Document(path, [Cell(name, "\n".join(lines))])] * bool(python)
-    return documents + [Document(path, r, language="R")] * bool(r)
-
-
-def written_in_python(source: str) -> list[str]:
-    """A guess at the functions and classes that a cell defines, other than placeholders."""
-    parts = (part for part in _BEFORE_DEFINITION.split(source) if not _PLACEHOLDER.search(part))
-    return [name for part in parts for name in _PYTHON_DEFINITION.findall(part)]
+    if len(found) > MAX_CELLS:
+        raise Unreadable(f"has {len(found):,} chunks, over the limit of {MAX_CELLS:,}")
+    python, r = (
+        [Cell(name, c.source, c.line, c.shown_only) for c in found if c.engine == engine]
+        for engine in ("python", "r")
+    )
+    return [Document(path, python)] * bool(python) + [Document(path, r, language="R")] * bool(r)
 
 
 def _decode(data: bytes) -> str:

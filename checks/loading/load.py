@@ -47,7 +47,16 @@ def load(
     with _reading_code():
         submission = Sources(files, top_levels(wanted), adapter, modules)
         first, *others = _in_each_language(submission, paths)
-        return with_methods(_with_alternatives(first(), others), wanted)
+        program, later = first(), [partial(_in_other_language, make) for make in others]
+        if submission.has_shown_chunks():
+            sources = Sources(files, submission.wanted, adapter, modules, shown=True)
+            shown = partial(_load, sources, paths)
+            # Code that is only shown is graded unasked only where no code that runs competes.
+            if not _written(program) and _written(whole := shown()):
+                program = whole
+            else:
+                later.append(partial(_with_shown_chunks, shown))
+        return with_methods(_with_alternatives(program, later), wanted)
 
 
 def _in_each_language(submission: Sources, paths: list[str]) -> list[Callable[[], Program]]:
@@ -111,20 +120,30 @@ def _written(program: Program) -> int:
     )
 
 
-def _with_alternatives(program: Program, others: list[Callable[[], Program]]) -> Program:
+def _in_other_language(make: Callable[[], Program]) -> Iterator[Alternative]:
+    try:
+        other = make()
+    except NoR as reason:
+        raise Unreadable(str(reason)) from None
+    yield Alternative(f"from {other.file} instead", replace(other, confined=True))
+
+
+def _with_shown_chunks(make: Callable[[], Program]) -> Iterator[Alternative]:
+    """None of these counts without a person's approval."""
+    program = make()
+    phrase = "with the chunks that are only shown"
+    yield Alternative(phrase, replace(program, confined=True))
+    for other in program.alternatives():
+        yield Alternative(f"{phrase}, {other.phrase}", other.program)
+
+
+def _with_alternatives(
+    program: Program, others: Sequence[Callable[[], Iterator[Alternative]]]
+) -> Program:
     """They are made later, under the same guard."""
 
-    def every() -> Iterator[Alternative]:
-        yield from program.alternatives()
-        for make in others:
-            try:
-                other = make()
-            except NoR as reason:
-                raise Unreadable(str(reason)) from None
-            yield Alternative(f"from {other.file} instead", replace(other, confined=True))
-
     def later() -> Iterator[Alternative]:
-        pending = every()
+        pending = (other for make in (program.alternatives, *others) for other in make())
         while True:
             with _reading_code():
                 other = next(pending, None)

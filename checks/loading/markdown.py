@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _OPENS = re.compile(r"([\t >]*)```+\s*\{(\w+)([ ,].*)?\}\s*")
 _CLOSES = re.compile(r"[\t >]*```+\s*")
-_NOT_RUN = re.compile(r"(?m)\beval\s*=\s*F(ALSE)?\b|^#\|\s*eval:\s*false")
+_NOT_RUN = re.compile(r"(?i)\beval\s*=\s*F(ALSE)?\b|^# ?\|\s*eval:\s*false")
 
 
 class Chunk(NamedTuple):
@@ -25,5 +25,5 @@ def chunks(text: str) -> Iterator[Chunk]:
     ):
         end = next((n for n in range(at + 1, following) if _CLOSES.fullmatch(lines[n])), following)
         code = [line.removeprefix(found[1]) for line in lines[at + 1 : end]]
-        options = [found[3] or "", *(line for line in code if line.startswith("#|"))]
+        options = [found[3] or "", *(line for line in code if line.startswith(("#|", "# |")))]
         yield Chunk(found[2].lower(), at + 2, "\n".join(code), any(map(_NOT_RUN.search, options)))

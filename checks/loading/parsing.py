@@ -102,16 +102,16 @@ def _with_exported_magics(passage: Passage) -> Iterator[Passage]:
 
 
 def _parse_cell(cell: Cell) -> list[Passage]:
-    body = _parse(cell.source)
+    body, before = _parse(cell.source), cell.line - 1
     if not isinstance(body, SyntaxError) and not hides_print_statement(cell.source):
-        return [Passage(cell, cell.source, body)]
+        return [Passage(cell, cell.source, body, before)]
     plain = without_magics(cell.source)
-    passage = _passage(cell, plain)
+    passage = _passage(cell, plain, before)
     if passage.fault and (translated := through_ipython(plain)) != plain:
-        passage = _passage(cell, translated)
+        passage = _passage(cell, translated, before)
     if not passage.fault:
         return [passage]
-    chunks = (_passage(cell, text, offset) for offset, text in _chunks(passage.source))
+    chunks = (_passage(cell, text, before + offset) for offset, text in _chunks(passage.source))
     return list(
         _rejoin_split_functions([p for chunk in chunks for p in _after_open_bracket(chunk)])
     )
@@ -128,7 +128,7 @@ def _parse(source: str) -> list[ast.stmt] | SyntaxError:
         return SyntaxError("too deeply nested for Python to parse")
 
 
-def _passage(cell: Cell, source: str, offset: int = 0) -> Passage:
+def _passage(cell: Cell, source: str, offset: int) -> Passage:
     body = _parse(source)
     doubtful = isinstance(body, SyntaxError) or hides_print_statement(source)
     if doubtful and (repaired := from_python2(source)) != source:

@@ -31,7 +31,10 @@ _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "sklearn", "pandas", "
 
 
 class Sources:
-    """The files, each read and parsed at most once."""
+    """The files, each read and parsed at most once.
+
+    `shown` adds the Python chunks that Quarto would only show.
+    """
 
     def __init__(
         self,
@@ -39,8 +42,11 @@ class Sources:
         wanted: Sequence[str],
         adapter: str,
         provided: Mapping[str, str],
+        *,
+        shown: bool = False,
     ) -> None:
         self.files = files
+        self.shown = shown
         self.wanted = wanted
         self.adapter = Cell(ADAPTER, adapter)
         self.provided = provided
@@ -57,7 +63,15 @@ class Sources:
     def document(self, path: str) -> Document:
         """The file's Python."""
         python = (each for each in self.documents(path) if each.language == "Python")
-        return next(python, Document(path, []))
+        document = next(python, Document(path, []))
+        return replace(
+            document, cells=[c for c in document.cells if self.shown or not c.shown_only]
+        )
+
+    def has_shown_chunks(self) -> bool:
+        """In the Python of the files read so far."""
+        python = (d for each in self._documents.values() for d in each if d.language == "Python")
+        return any(cell.shown_only for each in python for cell in each.cells)
 
     def parse(self, cells: Collection[Cell]) -> list[Passage]:
         unread = [cell for cell in cells if cell not in self._passages]

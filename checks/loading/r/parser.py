@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -19,6 +20,7 @@ _INSTALL = {
     "darwin": "run `brew install r`",
 }
 _ELSEWHERE = "run `winget install RProject.R`, and add the folder of its Rscript to PATH"
+_PATIENCE_SECONDS = 60  # for one answer; the longest file that is allowed needs a few
 _POSITION = re.compile(r"<text>:(\d+):\d+: (.*)")
 
 
@@ -64,12 +66,19 @@ class SystemR:
         self.names = frozenset(self.ask(""))  # what a new session has
 
     def ask(self, request: str) -> list[str]:
-        """Empty if R has ended."""
+        """Empty if R has ended, as it is made to if it hangs."""
         assert self._process.stdin and self._process.stdout
-        with suppress(OSError):
-            self._process.stdin.write(request)
-            self._process.stdin.flush()
-        return [word for word in self._process.stdout.readline().rstrip().split("\t") if word]
+        watch = threading.Timer(_PATIENCE_SECONDS, self._process.kill)
+        watch.start()
+        try:
+            with suppress(OSError):
+                self._process.stdin.write(request)
+                self._process.stdin.flush()
+            answer = self._process.stdout.readline()
+        finally:
+            watch.cancel()
+            watch.join()  # the worker may fork
+        return [word for word in answer[:-1].split("\t") if word and answer.endswith("\n")]
 
     def close(self) -> None:
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):

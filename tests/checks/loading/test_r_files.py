@@ -7,6 +7,7 @@ import pytest
 from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.inference.subjects import defined_in
 from lassocheck.checks.loading.load import load
+from lassocheck.checks.loading.r import parser
 from lassocheck.checks.loading.r.trees import r_tree
 
 F = "f <- function(x) g(x) + tol"
@@ -171,10 +172,74 @@ def test_a_setting_under_a_condition_is_another_reading():
     assert ["tol <- 1", G, F] in [code(other.program) for other in loaded.alternatives()]
 
 
+RUNS = ["def g(x): return x", "def f(x): return g(x)"]
+
+
+def shown(source, option="#| eval: false"):
+    return chunk(f"{option}\n{source}", "python")
+
+
 @pytest.mark.parametrize("run", ["def f(x): pass", "def f(x): return None", "def g(x): return x"])
-def test_python_that_is_only_shown_is_read_too(run):
-    shown = chunk("#| eval: false\ndef g(x): return x\ndef f(x): return 7", "python")
-    assert "return 7" in code(program(chunk(run, "python") + shown, "work.qmd"))[-1]
+def test_python_that_is_only_shown_is_graded_where_nothing_runs(run):
+    loaded = program(chunk(run, "python") + shown("def f(x): return 7"), "work.qmd")
+    assert code(loaded) == ["def f(x): return 7"]
+
+
+@pytest.mark.parametrize("option", ["#| eval: false", "# | eval: False"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def g(x): return 0\ndef f(x): return 0",
+        "    for each j:\n        update b_j",
+        'text = """never closed',
+        "print x",
+    ],
+)
+def test_a_chunk_that_is_only_shown_changes_nothing_that_runs(text, option):
+    source = shown(text, option).join(["", *(chunk(each, "python") for each in RUNS), ""])
+    loaded = program(source, "work.qmd")
+    assert code(loaded) == RUNS
+    assert [source.splitlines()[each.line - 1] for each in loaded.statements] == RUNS
+
+
+@pytest.mark.parametrize("run", ["def f(x): return 0", "def f(x) return x"])
+@pytest.mark.parametrize("apart", [False, True])
+def test_a_shown_version_needs_a_persons_approval(run, apart):
+    better = shown("def f(x): return 7")
+    loaded = (
+        program(better, "a.qmd", solver_py=run)
+        if apart
+        else program(chunk(run, "python") + better, "a.qmd")
+    )
+    assert "return 7" not in str(code(loaded))
+    readings = [o for o in loaded.alternatives() if "return 7" in str(code(o.program))]
+    assert readings
+    assert not any(other.counts for other in readings)
+
+
+def test_a_syntax_error_in_a_chunk_has_its_line_in_the_file():
+    source = chunk("import os", "python") + chunk("a = 1\ndef f(x) return x", "python")
+    line = source.splitlines().index("def f(x) return x") + 1
+    assert program(source, "a.qmd").definitions["f"].broken_line == line
+
+
+@pytest.mark.parametrize(
+    ("python", "name"),
+    [("def fit(x): return None", "f"), ("def fit(x):\n  for _ in x: pass", "fit")],
+)
+def test_pytest_takes_the_language_that_has_real_functions(tmp_path, python, name):
+    (tmp_path / "a.qmd").write_text(chunk(F) + chunk(python, "python"), encoding="utf-8")
+    assert defined_in(tmp_path / "a.qmd") == [name]
+
+
+def test_a_parser_that_hangs_is_replaced(monkeypatch):
+    hung = parser.system_r()
+    with monkeypatch.context() as patch:
+        patch.setattr(parser, "_PATIENCE_SECONDS", 0.01)
+        assert hung.ask("check\n2\n") == []  # it waits for lines that never come
+    with pytest.raises(Unreadable, match="parser stopped"):
+        program(F)
+    assert code(program(F)) == [F]
 
 
 @pytest.mark.parametrize(
@@ -198,12 +263,6 @@ def test_a_placeholder_does_not_choose_the_language(r, python, language):
 def test_a_dotted_name_is_found_beside_python():
     files = {"a.R": b"my.fit <- function(x) x", "plots.py": b"import os"}
     assert load(files, ["my_fit"]).language == "R"
-
-
-def test_a_python_chunk_that_is_only_shown_leaves_the_running_one_as_a_reading():
-    shown = chunk("#| eval: false\ndef f(x): return 0", "python")
-    loaded = program(chunk("def f(x): return x", "python") + shown, "a.qmd")
-    assert ["def f(x): return x"] in [code(other.program) for other in loaded.alternatives()]
 
 
 @pytest.mark.parametrize(("used", "other"), [("a", "z"), ("z", "a")])
