@@ -178,7 +178,8 @@ class TrialProblem:
             named, second = _INTERCEPT.fullmatch(_place(source)), _ANSWER.fullmatch(_place(source))
             if named or second or abs(shares[source] - 1) < 0.02:
                 yield Candidate(f"{answer.source}, {source}", "separate", answer.slopes, number)
-            likely = second and isinstance(number, float) and 0.3 < shares[source] < 2
+            # A whole number is a count, which from R is a float too.
+            likely = second and not float(number).is_integer() and 0.3 < shares[source] < 2
             plainly |= bool((named and number) or likely)
             possibly |= bool(named or (second and isinstance(number, float)))
         if not plainly:

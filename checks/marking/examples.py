@@ -20,7 +20,13 @@ from lassocheck.checks.judging.plan import flatten
 from lassocheck.checks.judging.run import Run
 from lassocheck.checks.loading.program import Definition, Program
 from lassocheck.checks.marking.marked import Marked
-from lassocheck.checks.marking.r_examples import SUFFIX, drops_a_column, r_lines
+from lassocheck.checks.marking.r_examples import (
+    MOST_SHOWN,
+    SUFFIX,
+    drops_a_column,
+    r_lines,
+    r_numbers,
+)
 from lassocheck.checks.report.data import Example
 from lassocheck.checks.running.protocol import Reply
 from lassocheck.reference.objectives import Array
@@ -140,11 +146,10 @@ def _written(
     if program.language == "R":
         seeded = [(contract.call(t.case, n), n * _is_random(t.case)) for t, n in calls]
         lines = r_lines(contract, program, seeded)
-        values = (tuple(a if a is None else a.squeeze() for a in items) for items in reply.values)
-        reply = replace(reply, values=tuple(values))
     else:
         lines = _python_lines(contract, finding, calls, program.definitions[contract.function.name])
-    got = [", ".join("…" if a is None else _numbers(a) for a in items) for items in reply.values]
+    numbers = _NUMBERS[program.language]
+    got = [", ".join("…" if a is None else numbers(a) for a in items) for items in reply.values]
     got = got[-1:] * len(got) if finding.kept else got
     solved = all(trial.case.family != "unsolved" for trial, _ in calls)
     expected = [_expected(contract, trial.case, number) for trial, number in calls if solved]
@@ -201,7 +206,7 @@ def _is_random(case: Case) -> bool:
 
 
 def _expected(contract: Contract, case: Case, row: int) -> str:
-    text = ", ".join(map(_numbers, contract.kind.expected(contract, case, row)))
+    text = ", ".join(map(_NUMBERS[contract.language], contract.kind.expected(contract, case, row)))
     if _is_random(case):
         return f"{text} (or another draw)"
     unique = case.has_one_solution or contract.kind not in SOLVERS
@@ -211,6 +216,9 @@ def _expected(contract: Contract, case: Case, row: int) -> str:
 def _numbers(array: Array) -> str:
     if array.ndim == 0:
         return f"{array + 0.0:.7g}"
-    if array.size > 200:
+    if array.size > MOST_SHOWN:
         return f"an array of shape {array.shape}"
     return f"[{', '.join(map(_numbers, array))}]"
+
+
+_NUMBERS = {"Python": _numbers, "R": r_numbers}

@@ -10,10 +10,13 @@ import numpy as np
 from lassocheck.checks.base.expressions import as_source
 from lassocheck.checks.cases.contract import Contract, variable
 from lassocheck.checks.loading.program import Program
+from lassocheck.checks.loading.readings import PRELUDE
 from lassocheck.checks.running.protocol import Call
 from lassocheck.checks.running.r.loader import python_name
+from lassocheck.reference.objectives import Array
 
 SUFFIX = "_example"  # the student has an X and a y already
+MOST_SHOWN = 200  # numbers of an answer
 _RANDOM = ("sample", "sample.int", "rnorm", "runif")
 
 
@@ -43,7 +46,7 @@ def r_lines(contract: Contract, program: Program, calls: Sequence[tuple[Call, in
                 label = next(alike, f"argument{len(arguments) + 1}") + SUFFIX
                 assignments.append(f"{label} <- {text}")
                 text = label
-            arguments.append(f"{_spelt(key, program)} = {text}" if key else text)
+            arguments.append(f"{spelt(key, program)} = {text}" if key else text)
         if assignments != assigned:
             lines += (assigned := assignments)
         lines += [f"set.seed({seed})"] * random
@@ -58,8 +61,7 @@ def _through_adapter(contract: Contract, program: Program, call: Call) -> tuple[
     def recorder(name: str) -> Callable[..., None]:
         return lambda *args, **kwargs: made.append((name, Call(args, kwargs)))
 
-    names = {name for each in program.statements if each.language == "R" for name in each.binds}
-    namespace: dict[str, Any] = {key: recorder(n) for n in names for key in (python_name(n), n)}
+    namespace: dict[str, Any] = {key: recorder(name) for key, name in r_names(program).items()}
     namespace["np"] = np
     with suppress(Exception):  # as it will on unpacking the answer
         exec(contract.assignment.adapter, namespace)
@@ -70,7 +72,24 @@ def _through_adapter(contract: Contract, program: Program, call: Call) -> tuple[
     return made[0] if made else None
 
 
-def _spelt(keyword: str, program: Program) -> str:
+def r_names(program: Program) -> dict[str, str]:
+    """The student's own names, by Python's spelling. Our aliases are not in their session."""
+    own = (each for each in program.statements if each.language == "R" and each.place != PRELUDE)
+    names = [name for each in own for name in each.binds]
+    return {python_name(name): name for name in names} | {name: name for name in names}
+
+
+def r_numbers(array: Array) -> str:
+    """R ignores axes of length 1."""
+    array = array.squeeze()
+    if array.size > MOST_SHOWN:
+        return f"{' × '.join(map(str, array.shape))} numbers"
+    if array.ndim == 0:
+        return f"{array + 0.0:.7g}".replace("nan", "NaN").replace("inf", "Inf")
+    return f"{'c' if array.ndim == 1 else 'rbind'}({', '.join(map(r_numbers, array))})"
+
+
+def spelt(keyword: str, program: Program) -> str:
     """As the student's code has it, where Python has to write max_iter or lambda_."""
     code = "".join(statement.code for statement in program.statements if statement.language == "R")
     others = keyword.rstrip("_"), keyword.replace("_", ".")

@@ -25,6 +25,7 @@ from lassocheck.checks.cases.notation import objective
 from lassocheck.checks.claims.claim import CLAIMS
 from lassocheck.checks.inference import wording
 from lassocheck.checks.inference.inferring import Inferred
+from lassocheck.checks.inference.r_wording import r_heading
 from lassocheck.checks.judging.run import Run
 from lassocheck.checks.judging.timed import TimedRunner
 from lassocheck.checks.loading.live import live_program
@@ -86,7 +87,11 @@ class Suite:
 
     @property
     def heading(self) -> list[str]:
-        lines = wording.heading(self.reckoning.found).splitlines() if self.reckoning else []
+        lines, solver = [], self.solver
+        if self.reckoning and isinstance(solver, OwnFile) and solver.program.language == "R":
+            lines = r_heading(self.reckoning.found, solver.program).splitlines()
+        elif self.reckoning:
+            lines = wording.heading(self.reckoning.found).splitlines()
         if self.passed_over:
             lines.append(f"Not checked: {', '.join(self.passed_over)}. To choose, use FILE:NAME.")
         return lines

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from functools import cache
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 from r_support import R_SOLUTION, TWINS, r_edited
@@ -12,6 +13,7 @@ from solvers import CATALOGUE, causes, first_example, marker_for, scores
 
 from lassocheck.checks.assignment.reading import read_assignment
 from lassocheck.checks.marking.checking import Checker, load_for
+from lassocheck.checks.marking.r_examples import r_numbers
 from lassocheck.grader.sandbox import for_own_code, open_launcher
 
 SLOW = ("Tolerance", "Asserts", "Prints")  # left to the benchmark
@@ -78,7 +80,16 @@ def test_an_example_runs_in_r_and_counts_from_1(mark):
     assert ", 1, " in example.code.splitlines()[-1]
     command = ["Rscript", "--default-packages=NULL", "-"]
     shown = subprocess.check_output(command, input=f"{source}\n{example.code}\n", text=True)
-    assert float(shown.split()[-1]) == pytest.approx(float(example.got.strip("[]")), rel=1e-5)
+    assert float(shown.split()[-1]) == pytest.approx(float(example.got), rel=1e-5)
+
+
+def test_an_example_has_the_students_name_and_rs_numbers(mark):
+    source = "lasso.cd <- function(X, y, alpha) seq_len(ncol(X)) * NaN"
+    example = first_example(mark(source, "lasso_cd", explain=True))
+    assert example.code.splitlines()[-1].startswith("print(lasso.cd(")
+    assert "NaN" in example.got
+    assert "[" not in example.got + example.expected
+    assert r_numbers(np.array([[[1, 2.5]], [[0, -np.inf]]])) == "rbind(c(1, 2.5), c(0, -Inf))"
 
 
 def test_an_error_has_its_line(mark):

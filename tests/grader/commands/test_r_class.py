@@ -43,3 +43,17 @@ def test_pytest_works_out_the_call(pytester):
     outcome = pytester.runpytest_inprocess("--lasso-solver", "my.R:ridge.fit", "--lasso-role=ridge")
     assert outcome.ret == 0
     assert outcome.parseoutcomes()["passed"] > 10
+    assert "Called as ridge.fit(y, X, alpha)\nRead as drop(result[[2]])" in str(outcome.stdout)
+
+
+def test_a_count_of_sweeps_is_no_intercept(pytester):
+    pytester.makefile(
+        ".R",
+        my="""
+        my.ridge <- function(x, y, lambda, max.iter, verbose, b0) {
+          list(drop(solve(crossprod(x) + diag(lambda, ncol(x)), crossprod(x, y))), max.iter)
+        }""",
+    )
+    outcome = pytester.runpytest_inprocess("--lasso-solver", "my.R:my.ridge", "-k", "convention")
+    assert "my.ridge solves ridge regression with no intercept" in str(outcome.stdout)
+    assert "as my.ridge(X, y, alpha, 1000, FALSE, numeric(ncol(X)))" in str(outcome.stdout)
