@@ -113,10 +113,13 @@ class Mender:
         """Each with its error on one failing case, as a share of the tolerance."""
         plan, timed, cases = self.run.plan, self.run.timed, self._first
         while mends and self._stops <= MOST_STOPS and self._endless <= MOST_ENDLESS:
+            if timed.edit_seconds <= 0:
+                return
             patches = [self._patch(mend, self._rounds) for mend in mends[:AT_A_TIME]]
             jobs = [plan.job(case).under(patch) for patch in patches for case in cases]
             replies = timed.runner.run(self.code.name, jobs, timed.limit)
             self._stops += replies[-1].ends_run
+            timed.edit_seconds -= sum(reply.seconds for reply in replies)
             self._endless += sum(r.fault.message == "TooManyRounds" for r in replies if r.fault)
             for first in range(0, len(replies), len(cases)):
                 trials = list(map(plan.contract.read, cases, replies[first : first + len(cases)]))

@@ -24,6 +24,7 @@ class TimedRunner:
     limit: float
     patch: Patch = NO_PATCH
     wasted: float = 0.0
+    edit_seconds: float = np.inf  # left for trying edits; limited only where no grade depends on it
 
     def answer(self, plan: Plan, cases: list[Case], share: float = 1.0) -> list[Trial]:
         """The list ends early after a fatal fault."""

@@ -34,10 +34,14 @@ _ESTIMATED = (
 
 class Marker:
     def __init__(
-        self, assignment: Assignment, bank: Bank, watch: Callable[[Run], None] | None = None
+        self,
+        assignment: Assignment,
+        bank: Bank,
+        watch: Callable[[Run], None] | None = None,
+        timing: Callable[[Runner, float], TimedRunner] = TimedRunner,
     ) -> None:
         """`watch` sees each function's run before any diagnosis, and may add to it."""
-        self.assignment, self.watch = assignment, watch
+        self.assignment, self.watch, self._timing = assignment, watch, timing
         self._bank = bank
         self._plans: dict[Language, dict[str, list[Plan]]] = {}
         self.plans = self._plans_in("Python")
@@ -50,7 +54,7 @@ class Marker:
 
     def mark(self, runner: Runner, program: Program) -> list[Marked]:
         """Each function, in the assignment's order. Callees are marked before their callers."""
-        timed = TimedRunner(runner, self.assignment.limits.case_seconds)
+        timed = self._timing(runner, self.assignment.limits.case_seconds)
         marked: dict[str, Marked] = {}
         for name in sorted(self.plans, key=lambda name: len(program.definitions[name].calls)):
             plans = self._plans_in(program.language)[name]
