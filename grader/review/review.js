@@ -88,7 +88,7 @@ async function refresh() {
   for (const form of $$("form").filter((each) => isDraft(each) && twin(each))) {
     const fresh = twin(form);
     for (const field of fields(form)) {
-      if (fresh.elements[field.name]) Object.assign(fresh.elements[field.name], { value: field.value, checked: field.checked, filled: field.filled });
+      if (fresh.elements[field.name]) Object.assign(fresh.elements[field.name], { value: field.value, checked: field.checked, filled: field.filled, picked: field.picked });
     }
     // It rests on what was shown when it was typed, unless the person has been told of the change.
     if (!form.dataset.told) Object.assign(fresh.dataset, form.dataset);
@@ -244,6 +244,7 @@ function useComment(button) {
   Object.assign(points, { value: button.dataset.points, filled: true });
   // Full marks take the place of a stock comment, but not of one written for this student.
   if (button.dataset.comment !== undefined || $(".comments .used", button.form)) comment.value = button.dataset.comment ?? "";
+  points.picked = { points: points.value, comment: comment.value, letters: "" };
   points.focus();
   points.select();
   update();
@@ -291,7 +292,7 @@ function onKey(event) {
   if (key === "Escape" && form) {
     form.reset();
     missed = false;
-    for (const field of fields(form)) field.filled = false;
+    for (const field of fields(form)) Object.assign(field, { filled: false, picked: null });
     $(".refusal", form).textContent = "";
     (form.matches(".manual") ? form.elements.points : $("main")).focus();
     update();
@@ -301,10 +302,19 @@ function onKey(event) {
     if (!event.repeat) form.requestSubmit();
   } else if (writing) {
     return;
+  } else if (inPoints && target.picked && !missed && controlFor(key, form)?.dataset.letter) {
+    // A second thought, unless more letters show that a word has begun.
+    const { picked } = target;
+    useComment(controlFor(key, form));
+    target.picked = { ...picked, letters: picked.letters + key };
   } else if (inPoints && /^[\p{L} ]$/u.test(key) && (target.filled || missed || !isCommand(key, form))) {
     // Words after the points are their comment. As keys, they would mark and move on unasked.
     const { comment } = form.elements;
-    if (/\S$/.test(comment.value)) comment.value += " ";
+    const { picked } = target;
+    const isWord = picked?.letters && (key !== " " || !/^[^ai]$/.test(picked.letters));
+    if (isWord) [target.value, comment.value] = [picked.points, `${picked.comment} ${picked.letters}`.trim()];
+    if (/\S$/.test(comment.value) && (!isWord || key === " ")) comment.value += " ";
+    target.picked = null;
     comment.focus();
     comment.setSelectionRange(comment.value.length, comment.value.length);
     if (key !== " ") return;
@@ -348,6 +358,7 @@ document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick);
 document.addEventListener("input", ({ target }) => {
   target.filled = true;
+  if (target.form?.elements.points) target.form.elements.points.picked = null;
   if (target.id === "tick-all") for (const tick of $$(".tick")) tick.checked = target.checked;
   update();
 });

@@ -94,6 +94,18 @@ def test_a_class_goes_from_grade_to_export_with_a_crash_midway(tabs):
             keys.type(typed)
             expect(page.locator(".marking [name=points]")).to_have_value("6")
             expect(page.locator(".marking [name=comment]")).to_have_value(typed[1:].strip())
+        stock = "Say why it is exactly zero"
+        for typed, points, comment in (
+            ("ma", "4.5", stock),
+            ("am", "6", ""),
+            ("ma bit short", "6", "a bit short"),
+            ("amissing", "4.5", f"{stock} missing"),
+            ("mamazing", "6", "amazing"),
+        ):
+            keys.press("Escape")
+            keys.type(typed)
+            expect(page.locator(".marking [name=points]")).to_have_value(points)
+            expect(page.locator(".marking [name=comment]")).to_have_value(comment)
         held_back = []
         page.route("**/student?*", lambda route: held_back.append(route), times=1)
         page.get_by_role("link", name="Next").click()  # moving on saves it too
