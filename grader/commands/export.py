@@ -10,6 +10,7 @@ import msgspec
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.files import write_atomically
 from lassocheck.checks.base.text import printable
+from lassocheck.grader.commands import shared
 from lassocheck.grader.gradebook import feedback_pack
 from lassocheck.grader.gradebook.filling import Filled, Grade, fill
 from lassocheck.grader.results.result import Result
@@ -26,10 +27,11 @@ MOODLE_ORDER = (
 
 
 class Exported(msgspec.Struct):
-    """What earlier exports wrote, so that those files alone are replaced without asking."""
+    """What earlier exports wrote, so that only those files and grades are replaced unasked."""
 
     format: Literal[1] = 1
     sha256: dict[str, str] = {}  # by absolute path
+    grades: dict[str, list[float]] = {}  # every value written to a gradebook, by student
 
 
 @click.command("export")
@@ -44,6 +46,7 @@ class Exported(msgspec.Struct):
 @click.option("--column", metavar="NAME", help="The assignment's column, if there are several.")
 @click.option("--to", type=FILE, help="The filled gradebook.  [default: DIR/gradebook.csv]")
 @click.option("--feedback", metavar="FILE.zip", type=FILE, help="Pack the feedback pages here.")
+@click.option("--replace-grades", is_flag=True, help="Replace grades that export did not write.")
 @click.option("--force", is_flag=True, help="Replace files that export did not write.")
 def command(
     folder: Path,
@@ -51,6 +54,7 @@ def command(
     column: str | None,
     to: Path | None,
     feedback: Path | None,
+    replace_grades: bool,
     force: bool,
 ) -> None:
     """Fill a gradebook file and pack the feedback, from the results in DIR.
@@ -66,17 +70,17 @@ def command(
     report: list[str] = []
     with Store.open(folder) as store:
         if store.settings.unfinished:
-            raise Refusal(
-                f"The last command on {folder} did not finish, so its grades may be out of date. "
-                "Run that command again, then export."
-            )
+            raise Refusal(shared.unfinished(store))
         if store.settings.applied < len(store.decisions.steps):  # entered a moment ago
             Ledger(store).close()
         grades = [Grade(r.identity, _status(r), r.score, r.max_score) for r in store.results()]
         if not grades:
             raise Refusal(f"{folder} holds no results. Run `lassocheck grade` first.")
+        history = _read_history(folder / HISTORY)
         if source:
-            filled = fill(source, grades, column)
+            filled = fill(source, grades, column, history.grades, replace_all=replace_grades)
+            for student, value in filled.written.items():
+                history.grades[student] = sorted({*history.grades.get(student, ()), value})
             outputs.append((to, filled.data))
             report += _describe(filled, to)
         if feedback:
@@ -89,7 +93,7 @@ def command(
             report += _listed("Packed, but send these yourself", packed.by_hand)
         if any(grade.identity.layout == "moodle" for grade in grades):
             report.append(MOODLE_ORDER)
-        _write(outputs, folder / HISTORY, source, force)
+        _write(outputs, history, folder / HISTORY, source, force)
     for line in report:
         click.echo(printable(line))
 
@@ -100,11 +104,12 @@ def _status(result: Result) -> str:
 
 
 def _describe(filled: Filled, to: Path) -> list[str]:
-    count = f"{filled.written} grade{'s' * (filled.written != 1)}"
+    count = f"{len(filled.written)} grade{'s' * (len(filled.written) != 1)}"
     return [
         f'Wrote {count} to the column "{filled.column}" of {to}.',
         *filled.notes,
         *_listed("Earlier grades replaced", filled.replaced),
+        *_listed("Someone else's entries, kept; --replace-grades replaces them", filled.kept),
         *_listed("Left untouched; `lassocheck review` or `override` settles a result", filled.held),
         *_listed("Rows with no result, left untouched", filled.without_result),
         *_listed("Results that match no single row; enter these by hand", filled.without_row),
@@ -116,9 +121,12 @@ def _listed(title: str, items: list[str]) -> list[str]:
 
 
 def _write(
-    outputs: list[tuple[Path, bytes]], history_path: Path, source: Path | None, force: bool
+    outputs: list[tuple[Path, bytes]],
+    history: Exported,
+    history_path: Path,
+    source: Path | None,
+    force: bool,
 ) -> None:
-    history = _read_history(history_path)
     if len({path.resolve() for path, _ in outputs}) < len(outputs):
         raise Refusal("The gradebook and the feedback need different names.")
     for path, _ in outputs:

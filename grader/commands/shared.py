@@ -67,6 +67,18 @@ def summarise(rows: Sequence["GradeRow"], store: "Store") -> None:
     click.echo(printable(f"Grades:   {store.folder / 'grades.csv'}"))
     if waiting or unmarked:
         click.echo(printable(f"To mark:  lassocheck review {shlex.quote(str(store.folder))}"))
+    if store.settings.unfinished:
+        click.echo(f"\n{unfinished(store)}")
+
+
+def unfinished(store: "Store") -> str:
+    if missing := store.unreached():
+        return printable(
+            f"`lassocheck grade` did not finish, and has not reached {missing[0]}"
+            + f" and {len(missing) - 1} more" * (len(missing) > 1)
+            + ". Run it again on the whole download before you export."
+        )
+    return "An earlier command did not finish. Run it again before you export."
 
 
 def show_lists(lists: dict[str, list[str]], rest: str = "") -> None:

@@ -1,9 +1,10 @@
 """Write scores into one column of the instructor's own gradebook export."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from lassocheck.checks.base.errors import Refusal
@@ -13,10 +14,14 @@ from lassocheck.grader.sheets import roster
 from lassocheck.grader.sheets.matching import BINDING_IN_WORKSHEET, match
 from lassocheck.grader.sheets.spreadsheet import Sheet, fold, parse_number, read_sheet, to_csv
 
+# Blackboard puts words in the cell of work that nobody has graded yet.
+_NO_GRADE = ("", "-", "needs grading", "needs marking", "in progress")
 _CANVAS_ID = re.compile(r"\([0-9]+\)\s*\Z")
 _BRIGHTSPACE_GRADE = re.compile(r" Points Grade(?: <Numeric.*>)?\s*\Z")
 _BRIGHTSPACE_POINTS = re.compile(r"<[^>:]+: *([0-9.,]+)[^>]*>")
 _BLACKBOARD_POINTS = re.compile(r"\[[^\]:]+: *(?:up to )?([0-9.,]+)[^\]]*\] *\|[0-9]+")
+
+Exported = Mapping[str, Collection[float]]  # by student
 
 
 class Grade(NamedTuple):
@@ -36,15 +41,24 @@ class Grade(NamedTuple):
 class Filled:
     column: str
     data: bytes = b""
-    written: int = 0
+    written: dict[str, float] = field(default_factory=dict)  # by student
     notes: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)  # the cell held another grade
+    kept: list[str] = field(default_factory=list)  # it holds one that no export wrote
     held: list[str] = field(default_factory=list)  # there is a result, but it was not written
     without_result: list[str] = field(default_factory=list)
     without_row: list[str] = field(default_factory=list)
 
 
-def fill(path: Path, grades: Sequence[Grade], column: str | None = None) -> Filled:
+def fill(
+    path: Path,
+    grades: Sequence[Grade],
+    column: str | None = None,
+    exported: Exported = MappingProxyType({}),
+    *,
+    replace_all: bool = False,
+) -> Filled:
+    """A cell that holds anything but what was `exported` earlier is someone's own entry."""
     sheet = read_sheet(path, roster.HEADINGS)
     people = roster.read_people(sheet)
     index = _named_column(sheet, column) if column else _only_column(sheet)
@@ -65,7 +79,8 @@ def fill(path: Path, grades: Sequence[Grade], column: str | None = None) -> Fill
     cells = {row.number: row.cells for row in sheet.rows}
     for person in people:
         if person.row in by_row:
-            _fill_cell(cells[person.row], index, by_row[person.row], possible, filled)
+            row, its = cells[person.row], by_row[person.row]
+            _fill_cell(row, index, its, possible, filled, None if replace_all else exported)
         else:
             filled.without_result.append(person.label)
     # Canvas ties decimal commas to semicolons, and Moodle expects commas. Both want UTF-8.
@@ -75,7 +90,12 @@ def fill(path: Path, grades: Sequence[Grade], column: str | None = None) -> Fill
 
 
 def _fill_cell(
-    cells: list[str], index: int, grades: list[Grade], possible: str, filled: Filled
+    cells: list[str],
+    index: int,
+    grades: list[Grade],
+    possible: str,
+    filled: Filled,
+    exported: Exported | None,
 ) -> None:
     settled = [grade for grade in grades if grade.settled]
     old = cells[index].strip()
@@ -90,10 +110,13 @@ def _fill_cell(
     points = parse_number(possible)
     assert score is not None
     value = round(score * points / max_score if points and max_score else score, 2)
-    cells[index] = f"{value:.2f}".replace(".", "," if "," in possible else ".")
-    filled.written += 1
-    if old not in ("", "-") and parse_number(old) != value:
-        filled.replaced.append(f"{identity.student}: {old} is now {cells[index]}")
+    new = f"{value:.2f}".replace(".", "," if "," in possible else ".")
+    if old.casefold() not in _NO_GRADE and parse_number(old) != value:
+        if exported is not None and parse_number(old) not in exported.get(identity.student, ()):
+            filled.kept.append(f"{identity.student}: {old}, where the result is {new}")
+            return
+        filled.replaced.append(f"{identity.student}: {old} is now {new}")
+    cells[index], filled.written[identity.student] = new, value
 
 
 def _scale_notes(possible: str, grades: Sequence[Grade]) -> list[str]:

@@ -111,6 +111,10 @@ class Store:
     def finish(self, settings: Settings) -> None:
         self.save_settings(replace(settings, unfinished=False))
 
+    def unreached(self) -> list[str]:
+        """The students whom a run set out to mark, and who have no result yet."""
+        return sorted(set(self.settings.unconfirmed).difference(self.result_versions()))
+
     def is_in_use(self) -> bool:
         """By a command that is changing the results."""
         with suppress(InUse):

@@ -65,6 +65,25 @@ def test_only_graded_students_leave_and_the_rest_are_listed():
         assert listed in run.output
 
 
+def test_a_grade_is_replaced_only_if_an_export_wrote_it():
+    def exported(score, cell, *options):
+        store_results(downloads.canvas({"Ann One": {"hw.py": ""}}), [("graded", score)])
+        rows = downloads.canvas_gradebook(OUTCOMES)
+        rows[3][6] = cell
+        downloads.write_csv(Path("export.csv"), rows)
+        said = export(*FILL, *options).output
+        with Path("out/gradebook.csv").open(encoding="utf-8-sig", newline="") as stream:
+            return list(csv.reader(stream))[3][6], "--replace-grades" in said
+
+    assert exported(80, "") == ("80.00", False)
+    assert exported(90, "80") == ("90.00", False)
+    assert exported(70, "80.00") == ("70.00", False)  # the 90 was never imported
+    assert exported(70, "95", "--force") == ("95", True)
+    assert exported(70, "B+") == ("B+", True)
+    assert exported(70, "Needs Grading") == ("70.00", False)
+    assert exported(70, "95", "--replace-grades") == ("70.00", False)
+
+
 def test_other_users_cannot_read_what_is_exported():
     assert export(*FILL, "--to", "filled.csv", "--feedback", "back.zip").exit_code == 0
     assert {Path(name).stat().st_mode & 0o077 for name in ("filled.csv", "back.zip")} == {0}

@@ -40,7 +40,7 @@ def save(tmp_path):
 def test_canvas_changes_only_the_settled_cells(save):
     rows = downloads.canvas_gradebook(NAMES, points="20.00")
     rows[3][6], rows[4][6] = "3.00", "5.00"
-    filled = fill(save(rows), grades("canvas"), "lasso")
+    filled = fill(save(rows), grades("canvas"), "lasso", {"s0": [3.0]})
     rows[3][6], rows[5][6] = "17.50", "0.00"
     assert rows_of(filled) == rows
     assert filled.notes == ["Scores were scaled from 100 to 20 points."]
@@ -128,7 +128,7 @@ def test_nor_is_it_an_id_in_another_sheet(save):
     ],
 )
 def test_moodle_participants_renamed_or_anonymous(save, kind, names, written):
-    assert fill(save(worksheet(kind)), from_moodle(*names)).written == written
+    assert len(fill(save(worksheet(kind)), from_moodle(*names)).written) == written
 
 
 def test_blackboard_grade_centre(save):
@@ -172,7 +172,7 @@ def test_names_that_differ_by_a_vowel_sign_are_two_people(save):
 def test_one_of_two_submissions_is_written_once_settled(save):
     path = save([["username", "mark"], ["ann", ""]])
     first, second = (Grade(Identity(student=f"ann~{n}"), "graded", n, 100) for n in (1, 2))
-    assert fill(path, [first, second], "mark").written == 0
+    assert fill(path, [first, second], "mark").written == {}
     assert rows_of(fill(path, [first._replace(status="review"), second], "mark"))[1][1] == "2.00"
 
 
