@@ -29,8 +29,6 @@ def changing(folder: Path) -> Iterator[Ledger]:
             identities = [result.identity for result in store.results()]
             store.settings = with_roster(store.settings, identities, None, store)
             shared.summarise(Ledger(store).catch_up(), store)
-            if store.settings.unfinished:
-                click.echo("\nAn earlier command did not finish. Run it again before you export.")
             return
         click.echo(
             f"Saved. Another lassocheck is using {folder}, and the grades follow as it ends."

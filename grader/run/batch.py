@@ -208,7 +208,8 @@ def _begin(
     outdated = [] if batch.students else sorted(present.keys() - marking.keys())
     # When ann.ipynb joins ann.py, both get new ids, and the result called "ann" is in doubt.
     renamed = {student.partition("~")[0] for student in present}.intersection(absent)
-    unconfirmed = {*store.settings.unconfirmed, *marking, *renamed}
+    dropped = [] if batch.students else [id for id in store.unreached() if id not in present]
+    unconfirmed = {*store.settings.unconfirmed, *marking, *renamed}.difference(dropped)
     settings = replace(
         store.settings,
         assignment=setup.assignment,
@@ -220,6 +221,7 @@ def _begin(
             "Files that belong to nobody": download.ignored,
             "Kept from an earlier run, and not in the latest one": absent,
             "Kept from an earlier run, which had a later attempt": outdated,
+            "Never graded: in a run that was stopped, and not in the latest one": dropped,
         }
     )
     identities: dict[str, Identity] = {id: entry.identity for id, entry in present.items()}

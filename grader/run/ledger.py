@@ -144,9 +144,11 @@ class Ledger:
         return Hold("setting", TWO_TIMES) if in_the_sheet and own != outcome(sheet) else own
 
     def close(self) -> list[GradeRow]:
-        """The end of a command that began with `Store.begin`."""
+        """The end of a command that began with `Store.begin`. It does not finish a `grade` that
+        was stopped before it reached everyone."""
         rows = self.catch_up()
-        self.store.finish(self.store.settings)
+        if not self.store.unreached():
+            self.store.finish(self.store.settings)
         return rows
 
     def catch_up(self, known: Mapping[str, GradeRow] = MappingProxyType({})) -> list[GradeRow]:

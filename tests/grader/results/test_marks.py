@@ -353,6 +353,22 @@ def test_a_mark_does_not_finish_a_run_that_was_stopped():
     assert "did not finish" in run("export", "--feedback", "feedback.zip", code=1)
 
 
+@pytest.mark.parametrize("withdrawn", [False, True])
+def test_only_grading_everyone_finishes_a_run_that_left_someone_out(withdrawn):
+    shutil.rmtree("out/students/ann")
+    with Store.open(Path("out")) as store:
+        store.begin(replace(store.settings, unconfirmed=("ann",)))
+    assert "has not reached ann" in sheet(["student", "plot"], ["bob", "1"])
+    if withdrawn:
+        [work] = Path("class").glob("ann*")
+        work.rename(work.name)
+    else:
+        regrade("cy")
+    assert "has not reached ann" in run("export", "--feedback", "feedback.zip", code=1)
+    assert ("Never graded" in regrade()) == withdrawn
+    run("export", "--feedback", "feedback.zip")
+
+
 def test_a_report_is_kept_before_data_and_the_rest_is_named():
     data = [File(("data", f"{n}.txt")) for n in range(600)]
     report = File(("a", "b", "report.pdf"), 3, lambda: io.BytesIO(b"PDF"))
