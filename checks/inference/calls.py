@@ -8,7 +8,7 @@ from math import inf
 from typing import NamedTuple, Self
 
 from lassocheck.checks.base.schema import Argument, Shape
-from lassocheck.checks.inference.problems import Goal
+from lassocheck.checks.inference.problems import PREDICTED, Goal
 from lassocheck.checks.inference.settings import IMPORTS, RHOS, STEPS, TUNED, with_definitions
 from lassocheck.checks.inference.subjects import Parameter, Signature
 
@@ -130,6 +130,10 @@ class Way:
         return any(choice.value == "steps" for choice in self.choices.values())
 
     @property
+    def sets_step(self) -> bool:
+        return any(choice.value in STEPS for choice in self.choices.values())
+
+    @property
     def converts(self) -> bool:
         """Whether it passes the data in another library's container."""
         return any(re.match("DataFrame|Series|csc_", c.value) for c in self.choices.values())
@@ -197,7 +201,26 @@ class Way:
         """A function that returns everything in which the answer may be."""
         bound = {line.partition(" = ")[0] for line in self.lines()}
         kept = [f"{name}={name}" for name in ("fitted", "result", "start") if name in bound]
-        return self.source("lassocheck_trial", f"dict({', '.join(kept)})", goal)
+        source = self.source("lassocheck_trial", f"dict({', '.join(kept)})", goal)
+        if "fitted" not in bound:
+            return source
+        lines = [  # `predict` may be missing or unfinished
+            "try:",
+            f"    return dict(found, {PREDICTED}={self._predictions})",
+            "except Exception:",
+            "    return found",
+        ]
+        return "\n    ".join(
+            [f"import numpy as np\n{source}".replace("return dict", "found = dict"), *lines]
+        )
+
+    @property
+    def _predictions(self) -> str:
+        """At 0, which is the intercept that the model really uses, and then at each unit vector."""
+        form = next(choice.value for choice in self.choices.values() if choice.role == "X")
+        row = re.sub(r"\bX\b", "row", form)
+        rows = "np.eye(X.shape[1] + 1)[:, None, 1:]"
+        return f"np.array([np.asarray(fitted.predict({row})).item() for row in {rows}])"
 
     def source(self, name: str, answer: str, goal: Goal) -> str:
         lines = self.lines()
@@ -207,6 +230,7 @@ class Way:
             lines = [
                 line if "result" in answer else line.removeprefix("result = ") for line in lines
             ]
+            lines += [f"{PREDICTED} = {self._predictions}"] * (f"{PREDICTED}[" in answer)
             lines.append(f"return {answer}")
         lines = with_definitions(lines, goal)
         text = "\n    ".join([f"def {name}(X, y, {self.penalty}):", *lines])

@@ -42,6 +42,16 @@ class Inferred:
     def adapter(self) -> str:
         return "" if self.plain else self.way.source(self.name, self.answer, self.goal)
 
+    @property
+    def untestable(self) -> dict[str, str]:
+        """The claims that our own call would decide, with the reason."""
+        reasons = {}
+        if self.goal.unreturned:
+            reasons["intercept"] = "It returns no intercept, so there is none to check."
+        if self.way.sets_step and self.goal.role == "ridge" and self.goal.intercept != "none":
+            reasons["large-penalty"] = "No one step size suits both this penalty and an intercept."
+        return reasons
+
     def as_stated(self) -> "Inferred":
         """The same call with the solver's own settings, held to the stated problem."""
         form = {key: getattr(self.goal.convention, key) for key in ("y_shape", "path_shape")}
@@ -98,9 +108,12 @@ def infer(
         "none",
         UNRETURNED,
     )
-    if signature.compiles or options.get("seconds"):
-        inquiry.first_seconds = options.get("seconds") or COMPILING_SECONDS
+    usual = COMPILING_SECONDS if signature.compiles else subject.seconds
+    inquiry.first_seconds = options.get("seconds") or usual
     if not (best := inquiry.search(candidates)):
+        if inquiry.timeouts and subject.signature(name).compiles > signature.compiles:
+            # It loaded its compiler only when it was called.
+            return infer(subject, target, options, stated, variables, whole_answer=whole_answer)
         raise Uncallable(_no_call(target, inquiry.failures))
     way, match = best
     return Inferred(way, match.source, match.goal, inquiry.stated, match.error < EXACT)

@@ -9,6 +9,7 @@ import builtins
 import contextlib
 import dis
 import inspect
+import itertools
 import json
 import sys
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ import numpy as np
 
 MOST_NUMBERS = 24  # in anything that could be an answer to a trial call
 MOST_FOUND = 30
+CALLS_AFTER_OVERFLOW = 30_000
 COMPILERS = {"numba", "jax", "torch", "tensorflow", "pyximport", "theano", "pytensor"}
 
 
@@ -37,16 +39,34 @@ def probe(namespace: dict[str, Any], text: str, *arguments: Any) -> Any:
     return np.frombuffer(json.dumps(reply).encode(), np.uint8)
 
 
-def answer(namespace: dict[str, Any], source: str, *arguments: Any) -> Any:
+def answer(namespace: dict[str, Any], source: str, impatient: bool, *arguments: Any) -> Any:
     """Call the function that `source` defines, and put back any global variable that it set."""
     before = namespace.copy()
     try:
         exec(source, namespace)
-        return namespace["lassocheck_trial"](*arguments)
+        with _stopped_after_overflow() if impatient else contextlib.nullcontext():
+            return namespace["lassocheck_trial"](*arguments)
     finally:
         for name in namespace.keys() - before.keys():
             del namespace[name]
         namespace.update(before)
+
+
+@contextlib.contextmanager
+def _stopped_after_overflow() -> Iterator[None]:
+    """A loop that has diverged seldom meets its stopping rule, so its time limit is not awaited."""
+    earlier, calls = sys.getprofile(), itertools.count()
+
+    def count(frame: Any, event: str, _: Any) -> None:
+        if event.endswith("call") and next(calls) == CALLS_AFTER_OVERFLOW:
+            raise OverflowError("it diverges, and does not stop")
+
+    try:
+        with np.errstate(over="call", call=lambda *_: sys.setprofile(count)):
+            yield
+    finally:
+        if sys.getprofile() is not earlier:
+            sys.setprofile(earlier if callable(earlier) else None)
 
 
 def _surroundings(solver: Any, namespace: dict[str, Any]) -> dict[str, Any]:
@@ -120,6 +140,8 @@ def _parameters(function: Any) -> list[dict[str, Any]]:
 
 def _numbers(place: str, value: Any, depth: int = 3) -> Iterator[tuple[str, Any]]:
     """Each small array in `value`, with the expression that gives it."""
+    if value is None and place == "fitted.intercept_":
+        yield f"{place} is None", True
     if hasattr(value, "toarray"):
         place, value = f"{place}.toarray()", value.toarray()
     with contextlib.suppress(Exception):

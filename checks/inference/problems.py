@@ -22,6 +22,8 @@ FAR = 0.3  # beyond this, one convention is no nearer than another
 
 UNRETURNED = "unreturned"  # as the value of the option `intercept`
 WORKED_OUT = ", y_mean - "  # in an answer, before an intercept of our making
+PREDICTED = "predicted"  # an object's predictions at 0 and at each unit vector
+AT_ORIGIN = f"{PREDICTED}[0]"
 
 _ANSWER = re.compile(r"result(\[\d\])?|fitted\.coef_")
 _INTERCEPT = re.compile(r".*\W_*(intercept|bias|b|(b|w|beta|theta)_?0)_*('\])?")
@@ -145,6 +147,11 @@ class TrialProblem:
             for place, value in found.items()
             if value.squeeze().shape == each and value.dtype.kind != "b"
         }
+        predicted = found.pop(PREDICTED, np.zeros(0))
+        if len(predicted) == COLUMNS + 1 and not path:
+            slopes = predicted[1:] - predicted[0]
+            source = f"{PREDICTED}[1:] - {AT_ORIGIN}, {AT_ORIGIN}"
+            yield Candidate(source, "separate", slopes, predicted[0])
         for place, value in found.items():
             source = f"np.ravel({place})" if value.ndim > 1 and not path else place
             table = value.squeeze()
@@ -165,7 +172,11 @@ class TrialProblem:
                 ]
             elif len(row) == COLUMNS:
                 bare = Candidate(source, "none", row, by_columns=by_columns)
-                readings = list(self._with_intercepts(bare, numbers))
+                used = len(predicted) == COLUMNS + 1 and np.allclose(
+                    predicted[1:] - predicted[0], row, 1e-4, 1e-4 * self.scale
+                )
+                offset = {AT_ORIGIN: predicted[0]} if used and not path else {}
+                readings = list(self._with_intercepts(bare, numbers | offset))
             yield from (reading._replace(by_columns=by_columns) for reading in readings)
 
     def _with_intercepts(self, answer: Candidate, numbers: dict[str, Any]) -> Iterator[Candidate]:
@@ -175,7 +186,8 @@ class TrialProblem:
             shares = {source: number / right for source, number in numbers.items()}
         plainly = possibly = False
         for source, number in numbers.items():
-            named, second = _INTERCEPT.fullmatch(_place(source)), _ANSWER.fullmatch(_place(source))
+            named = source == AT_ORIGIN or _INTERCEPT.fullmatch(_place(source))
+            second = _ANSWER.fullmatch(_place(source))
             if named or second or abs(shares[source] - 1) < 0.02:
                 yield Candidate(f"{answer.source}, {source}", "separate", answer.slopes, number)
             # A whole number is a count, which from R is a float too.

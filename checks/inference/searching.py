@@ -12,7 +12,15 @@ from lassocheck.checks.base.schema import Convention, Limits
 from lassocheck.checks.base.tolerances import LARGE_SCALE
 from lassocheck.checks.cases.case import Design
 from lassocheck.checks.inference.calls import GUESS, Way
-from lassocheck.checks.inference.problems import EXACT, PATH, Goal, Match, TrialProblem
+from lassocheck.checks.inference.problems import (
+    AT_ORIGIN,
+    EXACT,
+    PATH,
+    PREDICTED,
+    Goal,
+    Match,
+    TrialProblem,
+)
 from lassocheck.checks.inference.rehearsing import best_tuned
 from lassocheck.checks.inference.subjects import CallFailed, Subject
 from lassocheck.checks.judging.run import FIRST_ATTEMPT
@@ -36,6 +44,10 @@ def _far_fetched(way: Way, answering: Way) -> bool:
         or bool(way.tuned and not answering.tuned)
         or way.converts > answering.converts  # which is slower, and changes no number
     )
+
+
+def _diverged(failure: CallFailed) -> bool:
+    return failure.fault.message.startswith("OverflowError")
 
 
 @dataclass
@@ -88,8 +100,11 @@ class Inquiry:
         return min(near, key=lambda pair: pair[0])[1] if near else None
 
     def _settles(self, match: Match) -> bool:
-        """With the stated problem's slopes, a wrong intercept is a mistake and no convention."""
-        return (match.error if match.goal.differences(self.stated) else match.slope_error) < EXACT
+        """A wrong intercept is a mistake and no convention, if the slopes are the stated problem's,
+        or if it centres the columns itself and then predicts with that intercept."""
+        used = match.source.endswith(AT_ORIGIN) and match.goal.convention.columns == "any"
+        mistaken = used or not match.goal.differences(self.stated)
+        return (match.slope_error if mistaken else match.error) < EXACT
 
     def _rank(self, match: Match) -> tuple[bool, float]:
         expected = self.stated._replace(role="ridge") if self.named_ridge else self.stated
@@ -97,6 +112,7 @@ class Inquiry:
         distance = len(changes) + 2 * len(changes.keys() & {"role", "columns", "standardise"})
         # Of two vectors that fit, such as ADMM has, the answer is the one with zeros.
         distance -= (match.slopes == 0).any() / 10
+        distance += 1.5 * match.source.count(AT_ORIGIN)  # what it stores comes first
         return not self._settles(match), match.error + UNSTATED * distance
 
     def _refined(self, way: Way, match: Match) -> Attempt:
@@ -131,7 +147,7 @@ class Inquiry:
                     matches.append(self._best(variant, design))
                 except CallFailed as failure:
                     self.failures.setdefault("; ".join(way.lines()), failure.fault)
-                    if self.persistent and failure.fault.kind != "timeout":
+                    if _diverged(failure) or (self.persistent and failure.fault.kind != "timeout"):
                         continue
                     if failure.fault.message.startswith(MISCALLED) and not layouts:
                         return
@@ -173,12 +189,15 @@ class Inquiry:
             # A step that is short enough for this problem is so for any other.
             cautious = Goal(penalty.name, Convention(objective="rss/n", intercept="first"))
             alpha = problem.alphas[penalty]
-            data = problem.given, problem.y, alpha * np.array(PATH) if path else alpha
+            penalties_given = alpha * np.array(PATH) if path else alpha
+            data = not self.persistent, problem.given, problem.y, penalties_given
             try:
                 found = self.subject.ask(way.trial(cautious), *data, seconds=seconds)
-            except CallFailed:
+            except CallFailed as failure:
                 if matches:
                     break
+                if _diverged(failure) and not path and penalty is penalties[0]:
+                    continue  # the step was chosen for this penalty
                 raise
             if not np.any(found.get("start", 1)):  # it was not written to
                 del found["start"]
@@ -186,6 +205,8 @@ class Inquiry:
                 self._follow_scikit_learn(intercept="separate")
             everything, found = found, self._promised(found, path)
             new = list(problem.matches(found, penalty, path, self.stated.convention))
+            if self.stated.unreturned and any(AT_ORIGIN in m.source and m.error < 1 for m in new):
+                self.stated = self.stated._replace(unreturned=False)  # there is one to check
             if any(m.goal.unreturned and m.error < 1 for m in new):
                 keep = self._lacks_intercept(way.trial(cautious), data, everything, seconds)
             else:
@@ -209,12 +230,12 @@ class Inquiry:
     ) -> bool:
         """Ours must not stand in for a wrong one. Whatever its name or shape, an intercept moves
         with y, and only copies of y and the fitted values do so too."""
-        if self.whole_answer or "fitted.coef_" in found:
+        if self.whole_answer or any(place.startswith("fitted.intercept_") for place in found):
             return False
-        X, y, alpha = data
+        impatient, X, y, alpha = data
         shift = y.std()
         try:
-            moved = self.subject.ask(trial, X, y + shift, alpha, seconds=seconds)
+            moved = self.subject.ask(trial, impatient, X, y + shift, alpha, seconds=seconds)
         except CallFailed:
             return False
         for place, before in found.items():
@@ -230,7 +251,8 @@ class Inquiry:
         if "fitted.coef_" in found and not path:
             places = ("fitted.coef_", "fitted.intercept_")
             if places[1] not in found:  # any number may be the intercept
-                return {k: v for k, v in found.items() if k == places[0] or np.size(v) == 1}
+                kept = places[0], PREDICTED
+                return {k: v for k, v in found.items() if k in kept or np.size(v) == 1}
         elif self.options.get("extra_returns") and "result[0]" in found:
             places = ("result[0]", "result[1]")
             places = places[: 1 + (self.stated.convention.intercept == "separate")]

@@ -81,7 +81,7 @@ class Subject:
 
     def answer(self, source: str, job: Job, seconds: float) -> Reply:
         """What the function that `source` defines replies to a job."""
-        calls = tuple(Call((source, *call.args)) for call in job.calls)
+        calls = tuple(Call((source, True, *call.args)) for call in job.calls)
         return self._run(ANSWER, Job(calls, job.unpack), seconds)
 
     def _run(self, function: str, job: Job, seconds: float) -> Reply:

@@ -3,8 +3,16 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 
 import pytest
+
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.claims import Finding
+from lassocheck.checks.judging.plan import Plan, flatten
+from lassocheck.checks.judging.timed import TimedRunner
+from lassocheck.checks.running.protocol import NO_PATCH
 
 SECONDS = 5
 NEWS_SECONDS = 0.5  # work that ends sooner speaks for itself
@@ -40,3 +48,21 @@ def progress(config: pytest.Config, task: str) -> Iterator[Callable[[str], None]
     finally:
         finished.set()
         thread.join()
+
+
+@dataclass(kw_only=True)
+class Overheard(TimedRunner):
+    """Tells of a wrong answer as it arrives, as the other cases may be slow or never end."""
+
+    told: Callable[[str, str, Finding], None]
+
+    def answer(self, plan: Plan, cases: list[Case], share: float = 1.0) -> list[Trial]:
+        trials = super().answer(plan, cases, share)
+        # Another reading, a retry or a right helper might still make it pass.
+        if len(plan.contract.readings()) == len(plan.contract.assignment.functions) == 1:
+            asked = flatten(plan.checks[plan.core]) if self.patch == NO_PATCH else []
+            for trial in (each for each in trials if each.case in asked and not each.reply.fault):
+                if (finding := plan.core.judge([trial])).failed:
+                    self.told(plan.contract.function.name, plan.core.id, finding)
+                    break
+        return trials

@@ -6,7 +6,8 @@ import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from math import inf
 from typing import Any
 
 import pytest
@@ -22,17 +23,18 @@ from lassocheck.checks.base.schema import Assignment
 from lassocheck.checks.base.text import printable
 from lassocheck.checks.cases.kind_groups import ON_DATA
 from lassocheck.checks.cases.notation import objective
-from lassocheck.checks.claims.claim import CLAIMS
+from lassocheck.checks.claims.claim import CLAIMS, Finding
 from lassocheck.checks.inference import wording
 from lassocheck.checks.inference.inferring import Inferred
 from lassocheck.checks.inference.r_wording import r_heading
 from lassocheck.checks.judging.run import Run
 from lassocheck.checks.judging.timed import TimedRunner
+from lassocheck.checks.kinds import KINDS
 from lassocheck.checks.loading.live import live_program
 from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.checks.pytest_plugin.hooks import SUMMARY
-from lassocheck.checks.pytest_plugin.progress import progress
+from lassocheck.checks.pytest_plugin.progress import Overheard, progress
 from lassocheck.checks.pytest_plugin.selecting import passes_alone
 from lassocheck.checks.report.data import Diagnosis, Report, Verdict
 from lassocheck.checks.report.text import failure_text
@@ -44,6 +46,7 @@ COMPILES = "compiles"  # a test that is there only when it fails
 CONVENTION = "convention"  # a test that is there whenever the problem was inferred
 NUMPY = "import numpy as np\n"
 SEARCH_SECONDS = 3600.0  # for all of a search's calls
+EDIT_SECONDS = 4.0  # for the calls that look for an inferred solver's faulty line
 
 Test = tuple[str, str]  # a function's name, and a claim's id
 
@@ -111,15 +114,14 @@ class Suite:
         item.user_properties += [(SUMMARY, line) for line in self._summary]
         if test[1] == COMPILES:
             pytest.fail(self._compile_error, pytrace=False)
+        untestable = self.reckoning.found.untestable if self.reckoning else {}
+        selected = [each for each in selected if each[1] not in untestable]
         if test[1] == CONVENTION:
-            return self._judge_convention(item.config)
-        if self._refusal:
-            pytest.skip(self._refusal)
-        if test[1] == "intercept" and self.reckoning and self.reckoning.found.goal.unreturned:
-            pytest.skip("It returns no intercept, so there is none to check.")
+            return self._judge_convention(item.config, selected)
+        if reason := self._refusal or untestable.get(test[1]):
+            pytest.skip(reason)
         try:
-            with progress(item.config, f"checking {self.labels.get(test[0], test[0])}") as tell:
-                report = self._report = self._report or self._check(item.config, selected, tell)
+            report = self._checked(item.config, test[0], selected)
         except (Refusal, OSError) as refusal:
             self._refusal = str(refusal)
             raise pytest.fail.Exception(self._refusal, pytrace=False) from None
@@ -131,17 +133,23 @@ class Suite:
         known = self.reckoning
         return wording.objection(known.found, known.options, flags=self.flags) if known else ""
 
-    def _judge_convention(self, config: pytest.Config) -> None:
+    def _checked(self, config: pytest.Config, function: str, selected: Collection[Test]) -> Report:
+        with progress(config, f"checking {self.labels.get(function, function)}") as tell:
+            self._report = self._report or self._check(config, selected, tell)
+        return self._report
+
+    def _judge_convention(self, config: pytest.Config, selected: Collection[Test]) -> None:
         assert self.reckoning
         found, text = self.reckoning.found, self._objection
-        if (
-            text
-            and found.exact
-            and not found.goal.differences(found.stated).keys() & {"role", "intercept"}
-        ):
-            with suppress(Refusal, OSError), progress(config, f"checking {found.way.name}") as tell:
-                tell(f"{CONVENTION} fails. Looking for an example")
-                text += self.reckoning.stated.counterexample(config)
+        changes = found.goal.differences(found.stated)
+        if text and found.exact and not changes.keys() & {"role", "intercept"}:
+            with suppress(Refusal, OSError):
+                # If it is wrong for its own problem too, that example is the one to start with.
+                asked = (found.name, KINDS[found.goal.role].core) in selected
+                parts = self._checked(config, found.name, selected).parts if asked else ()
+                if all(part.works for part in parts if part.function == found.name):
+                    with progress(config, f"looking for an example for {CONVENTION}"):
+                        text += self.reckoning.stated.counterexample(config)
         if text:
             pytest.fail(text, pytrace=False)
         if not found.exact:
@@ -150,7 +158,8 @@ class Suite:
     def counterexample(self, config: pytest.Config) -> str:
         """What one author calls a convention is another's mistake, who needs to see it."""
         solver = contracts(self.assignment)[-1]
-        report = self._check(config, [(solver.function.name, solver.kind.core)], lambda news: None)
+        core = solver.function.name, solver.kind.core
+        report = self._check(config, [core], lambda news: None, EDIT_SECONDS / 4)
         [part] = report.parts
         [verdict] = part.verdicts
         if verdict.status != "failed":
@@ -170,7 +179,11 @@ class Suite:
         stated.run(item, (names[test[0]], test[1]), {(names[name], id) for name, id in selected})
 
     def _check(
-        self, config: pytest.Config, selected: Collection[Test], tell: Callable[[str], None]
+        self,
+        config: pytest.Config,
+        selected: Collection[Test],
+        tell: Callable[[str], None],
+        edit_seconds: float = EDIT_SECONDS,
     ) -> Report:
         """The report has no parts if the selected claims pass with no need of a core claim."""
         functions = {}
@@ -192,16 +205,22 @@ class Suite:
             total = max(assignment.limits.total_seconds, SEARCH_SECONDS)
             assignment = replace(assignment, limits=replace(assignment.limits, total_seconds=total))
 
+        def told(name: str, claim: str, finding: Finding) -> None:
+            if (name, claim) in selected:
+                seen = printable(finding.message.rstrip("."))
+                tell(self._named(f"{claim} fails: {seen}. Looking for the cause"))
+
         def watch(run: Run) -> None:
             if search:
                 search(run)
-            name = run.plan.contract.function.name
             for claim, outcome in run.outcomes.items():
-                if outcome.failures and (name, claim.id) in selected:
-                    seen = printable(outcome.failures[0].message.rstrip("."))
-                    tell(self._named(f"{claim.id} fails: {seen}. Looking for the cause"))
+                for finding in outcome.failures[:1]:
+                    told(run.plan.contract.function.name, claim.id, finding)
 
-        marker = Marker(assignment, bank_for(self.assignment, self.source, "public"), watch)
+        # A course's student gets the same lines as the grader gives, however long that takes.
+        limit = edit_seconds if self.labels else inf
+        timing = partial(Overheard, edit_seconds=limit, told=told)
+        marker = Marker(assignment, bank_for(self.assignment, self.source, "public"), watch, timing)
         if self._pass_alone(marker, selected, search):
             return Report(parts=())
         if isinstance(self.solver, OwnFile):

@@ -135,7 +135,8 @@ def _own_suite(
     """With no course, the claims are judged against the problem that it is seen to solve."""
     name = target.partition(".")[0]
     changes = {key: options[key] for key in CHANGES if key in options}
-    if not isinstance(solvers, Path):
+    live = not isinstance(solvers, Path)
+    if live:
         changes.setdefault("seconds", COMPILING_SECONDS)
     named = "ridge" if named_ridge(target) else _key_of(name, read_assignment("default"))
     kind = role or named
@@ -144,11 +145,12 @@ def _own_suite(
     rules = {key: value for key, value in options.items() if key not in (*CALL, *CHANGES)}
     if unreturned := rules.get("intercept") == UNRETURNED:
         rules["intercept"] = "separate"
-    settings = lone_function(name, kind, **rules, seconds=changes.get("seconds"))
+    seconds = options.get("seconds") or ITERATING_SECONDS * live  # for a trial call
+    settings = lone_function(name, kind, **rules, seconds=seconds)
     with subjects.opened(solvers, name, settings) as subject:
         signature, stated = subject.signature(name), Goal(kind, settings.convention, unreturned)
         variables = bound_in(solvers) if isinstance(solvers, Path) and signature.globals else ()
-        found = infer(subject, target, options | changes | {"role": role}, stated, variables)
+        found = infer(subject, target, options | {"role": role}, stated, variables)
     if signature.compiles:
         changes.setdefault("seconds", COMPILING_SECONDS)
     elif found.exact and (signature.form != "function" or found.way.counts_steps):

@@ -1,6 +1,7 @@
 """Solvers as people write them, checked with no options."""
 
 import queue
+import sys
 import textwrap
 from types import SimpleNamespace
 
@@ -504,16 +505,87 @@ def test_a_caller_can_ask_for_the_solvers_whole_answer():
     assert (found.answer, found.goal.convention.columns) == ("result", "standardised")
 
 
-def test_a_live_object_has_its_full_time_for_a_trial_call(monkeypatch):
+@pytest.mark.parametrize(("loads", "longest", "most"), [("", 10, 20), ("numba", 60, 106)])
+def test_a_live_object_is_waited_for_if_it_loads_a_compiler(loads, longest, most, monkeypatch):
     allowed, ask = [], subjects.Subject.ask
 
-    def noted(subject, *arguments, seconds):
+    def never_answers(subject, *arguments, seconds):
+        if len(arguments) == 1:
+            return ask(subject, *arguments, seconds=seconds)
         allowed.append(seconds)
-        return ask(subject, *arguments, seconds=seconds)
+        monkeypatch.setitem(sys.modules, loads, SimpleNamespace())
+        raise searching.CallFailed(searching.Fault("timeout", "did not finish"))
 
-    monkeypatch.setattr(subjects.Subject, "ask", noted)
-    object_suite(returning("descend(X, y, alpha)"))
-    assert min(allowed) >= 20
+    monkeypatch.setattr(subjects.Subject, "ask", never_answers)
+    with pytest.raises(Refusal, match="--lasso-seconds"):
+        object_suite(returning("descend(X, y, alpha)"))
+    assert max(allowed) == longest
+    assert sum(allowed) <= most
+
+
+def test_a_loop_that_diverges_is_not_waited_for():
+    source = """
+        def f(X, y, a):
+            b = np.ones(1)
+            while not abs(b[0]) < 1: b = b * X.max() ** 9
+            return descend(X, y, a)"""
+    found = object_suite(solver(source), seconds=1e6).reckoning.found
+    assert (found.exact, found.goal.convention.columns) == (True, "unit")
+
+
+MODEL = """
+class f:
+    def fit(self, X, y, a):
+        self.means, self.level, self.sd = X.mean(axis=0), y.mean(), {sd}
+        self.{name} = descend((X - self.means) / self.sd, y - self.level, a)
+    def predict(self, X): return {prediction}"""
+RIGHTLY = "(X - self.means) / self.sd @ self.{name} + self.level"
+
+
+def model(prediction=RIGHTLY, name="w", sd="1"):
+    return solver(MODEL.format(sd=sd, name=name, prediction=prediction.format(name=name)))
+
+
+@pytest.mark.parametrize(
+    ("made", "options"),
+    [
+        (model(), {"intercept": "separate"}),
+        (model(name="coef_"), {"intercept": "separate"}),
+        (model(sd="X.std(axis=0)"), {"intercept": "separate", "standardise": True}),
+        (
+            solver("class f:\n def fit(self, X, y, a): self.coef_ = centred(X, y, a)[0]"),
+            {"intercept": "unreturned"},
+        ),
+    ],
+)
+def test_a_model_that_centres_needs_no_standardised_columns(made, options, request):
+    suite = object_suite(made, objective="rss")
+    found = suite.reckoning.found
+    assert (found.exact, found.goal.differences(found.stated)) == (True, options)
+    only = ["convention", "exact-zeros", "intercept"]
+    assert list(failures(suite, request, only)) == ["convention"]
+
+
+@pytest.mark.parametrize("options", [{}, {"objective": "rss", "intercept": "unreturned"}])
+@pytest.mark.parametrize("offset", ["self.level", "-self.means @ self.w", "0"])
+def test_a_wrong_offset_in_predict_fails(offset, options, request):
+    suite = object_suite(model(f"X @ self.w + {offset}"), **options)
+    assert "intercept" in failures(suite, request, ["convention", "intercept"])
+
+
+def test_our_step_size_fails_no_claim(request):
+    source = RIDGE_DESCENT.replace("    w = np", "    X = np.c_[np.ones(len(y)), X]\n    w = np")
+    source = source.replace("lam * w", "lam * np.r_[0, w[1:]]")
+    suite = object_suite(solver(source))
+    assert list(failures(suite, request, ["convention", "large-penalty"])) == ["convention"]
+
+
+def test_a_wrong_answer_is_told_before_the_other_cases_are_called(request):
+    calls, told, hasty = [], [], returning("descend(X, y, alpha, 1)")
+    suite = object_suite(lambda X, y, alpha: calls.append(X) or hasty(X, y, alpha))
+    calls.clear()
+    suite._check(request.config, suite.tests, lambda news: told.append(len(calls)))
+    assert told[0] <= 10 < told[-1]
 
 
 def test_under_k_a_wrong_core_claim_does_not_stop_the_search(request, monkeypatch):

@@ -7,12 +7,17 @@ from xml.etree import ElementTree
 
 import nbformat
 import pytest
+import sklearn.linear_model  # noqa: F401
 from commands import lassocheck
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 from solvers import CATALOGUE, SOLUTION
 
 from lassocheck.checks.base.errors import Refusal
+
+# A run in this process unloads whatever it was the first to import.
+from lassocheck.checks.judging import search  # noqa: F401
+from lassocheck.checks.pytest_plugin import collecting  # noqa: F401
 from lassocheck.checks.pytest_plugin.library import solver_tests
 from lassocheck.checks.pytest_plugin.targets import named_suite
 
@@ -23,13 +28,15 @@ RUN_ALONE = ("-p", "no:cacheprovider", "-p", "no:xdist")
 
 @pytest.fixture
 def run(pytester):
-    return lambda *args: pytester.runpytest_subprocess(*RUN_ALONE, *args)
+    return lambda *args: pytester.runpytest_inprocess(*RUN_ALONE, *args)
 
 
-def test_it_runs_with_no_test_file_beside_the_users_own_modules(pytester, run):
+def test_it_runs_with_no_test_file_beside_the_users_own_modules(pytester):
     broken = "raise RuntimeError('not ours')"
     pytester.makepyfile(my=FIT, checks=broken, reference=broken, test_unrelated=broken)
-    result = run("--lasso-solver", "my.py:fit", "--junitxml", "out.xml")
+    result = pytester.runpytest_subprocess(
+        *RUN_ALONE, "--lasso-solver", "my.py:fit", "--junitxml", "out.xml"
+    )
     result.assert_outcomes(passed=22)
     names = [case.get("name") for case in ElementTree.parse("out.xml").iter("testcase")]
     assert {"optimal", "unique-fit", "accuracy"} <= set(names)
@@ -90,12 +97,12 @@ def test_a_library_gets_the_same_tests_with_a_live_search(pytester, run):
         test_lasso = solver_tests(Lasso(tol=1e-10))
         test_ridge = solver_tests(Ridge, role="ridge")
         test_stored = solver_tests(rare, profile="stored")
-        test_rare = solver_tests(rare)
         """,
+        test_rare="import lassocheck, my\ntest_rare = lassocheck.solver_tests(my.rare)",
     )
-    run("--lasso-seed", "1", "-k", "not test_rare").assert_outcomes(passed=86, deselected=22)
-    result = run("--lasso-seed", "1", "-k", "test_rare and optimal")
-    result.assert_outcomes(failed=1, deselected=107)
+    run("--lasso-seed", "1", "test_mine.py").assert_outcomes(passed=86)
+    result = run("--lasso-seed", "1", "test_rare.py", "-k", "optimal")
+    result.assert_outcomes(failed=1, deselected=21)
     result.stdout.fnmatch_lines(["Hypothesis tried rare on *--lasso-seed 1*"])
 
 
@@ -146,7 +153,7 @@ def test_check_the_notebook_call_and_pytest_give_the_same_verdicts(pytester, run
     assert outcomes["passed"] == sum(int(count) for _, count in tallies[0])
 
 
-def test_k_runs_only_what_it_selects(pytester):
+def test_k_runs_only_what_it_selects(pytester, run):
     pytester.makepyfile(
         my=FIT,
         test_mine="""
@@ -163,7 +170,7 @@ def test_k_runs_only_what_it_selects(pytester):
             assert seen and not any(seen)
         """,
     )
-    pytester.runpytest_subprocess(*RUN_ALONE, "-k", "optimal").assert_outcomes(2, deselected=21)
+    run("-k", "optimal").assert_outcomes(2, deselected=21)
 
 
 def test_a_path_takes_the_same_options_as_a_function(tmp_path):
