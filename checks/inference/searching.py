@@ -181,11 +181,14 @@ class Inquiry:
         path, matches = way.penalty == "alphas", list[Match]()
         ridge = self.stated.role == "ridge" or self.named_ridge
         penalties = [RIDGE, LASSO] if ridge else [LASSO, RIDGE]
+        named = ridge or "lasso" in way.name.lower()
+        if path or (named and problem.design != self._designs()[0]):
+            penalties = [LASSO] if path else penalties[:1]  # a misleading name is looked into once
         # An endless loop gets the full time once.
         seconds = (
             Limits().case_seconds * FIRST_ATTEMPT if self.timeouts else self.first_seconds * share
         )
-        for penalty in [LASSO] if path else penalties:
+        for penalty in penalties:
             # A step that is short enough for this problem is so for any other.
             cautious = Goal(penalty.name, Convention(objective="rss/n", intercept="first"))
             alpha = problem.alphas[penalty]
@@ -196,7 +199,7 @@ class Inquiry:
             except CallFailed as failure:
                 if matches:
                     break
-                if _diverged(failure) and not path and penalty is penalties[0]:
+                if _diverged(failure) and penalty is not penalties[-1]:
                     continue  # the step was chosen for this penalty
                 raise
             if not np.any(found.get("start", 1)):  # it was not written to
