@@ -21,6 +21,7 @@ from lassocheck.checks.loading.steps import ADAPTER
 CONTEXT = 2  # lines shown on either side of a faulty one
 _FRAME = re.compile(r"^(.+), line (\d+)(?:, in .*)?$", re.MULTILINE)
 _NOT_THEIRS = (ADAPTER, PRELUDE)
+_DECISIONS = (ast.If, ast.IfExp, ast.While, ast.Compare, ast.BoolOp, ast.Try, ast.Match)
 # An answer can do without these words.
 _OPTIONAL = ("zeros", "none", "start", "maybe_start", "max_iter", "step_size")
 
@@ -93,6 +94,14 @@ class OwnCode:
         ]
         return max(given, default=0) > len(function.arguments) + len(function.keywords)
 
+    def relays_to(self, solver: Function) -> bool:
+        """Whether it is one loop around one plain call of the solver, and decides nothing."""
+        nodes = [node for _, node in self.nodes()]
+        loops = sum(isinstance(node, ast.For | ast.comprehension) for node in nodes)
+        uses = sum(getattr(node, "id", "") == solver.name for node in nodes)
+        decides = any(isinstance(node, _DECISIONS) for node in nodes)
+        return loops == uses == 1 and not (decides or self.passes_more(solver))
+
     def raised_at(self, traceback: str) -> Spot | None:
         spots = (
             Spot(each, int(line))
@@ -103,10 +112,8 @@ class OwnCode:
         return next(spots, None)
 
     def nodes(self) -> Iterator[tuple[Statement, ast.AST]]:
-        for statement in self.statements:
-            yield from (
-                (statement, node) for node in ast.walk(tree_of(statement.code, statement.language))
-            )
+        for each in self.statements:
+            yield from ((each, node) for node in _nodes_of(each.code, each.language))
 
     def reads_its_arguments(self, function: Function) -> bool:
         for _, node in self.nodes():
@@ -147,9 +154,15 @@ def tree_of(code: str, language: Language = "Python") -> ast.Module:
         return ast.Module([], [])
 
 
+@lru_cache(256)
+def _nodes_of(code: str, language: Language) -> list[ast.AST]:
+    return list(ast.walk(tree_of(code, language)))
+
+
+@lru_cache(256)
 def _names_in(statement: Statement) -> set[str]:
     """Not those in comments or strings, unless it cannot be parsed."""
-    nodes = list(ast.walk(tree_of(statement.code, statement.language)))
+    nodes = _nodes_of(statement.code, statement.language)
     named = {getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}
     if statement.language == "R":  # where a function may be an operator, or named in a string
         named.update(re.findall(r"""%\S+?%|(?<=["'])[\w.]+""", statement.code))

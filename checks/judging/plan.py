@@ -1,7 +1,7 @@
 """The cases that each claim asks of one function. A plan is made once, for a whole class."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
@@ -10,10 +10,17 @@ from lassocheck.checks.base.tolerances import GRADIENT_CONDITION, RETRY_SCALE
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.contract import Contract
 from lassocheck.checks.claims import CLAIMS, Claim
+from lassocheck.checks.claims.descent import converges
+from lassocheck.checks.judging.sweeps import enough_sweeps
 from lassocheck.checks.running.protocol import Job
 
 # The cases that one check of a claim takes: usually one, or else a case's variants.
 Item = Sequence[Case]
+# These differ in their sizes, scales and penalties. The others are there to trouble descent.
+RELAYED = (
+    *("tiny", "orthonormal", "independent", "short", "weak", "square", "wide", "sweep", "big"),
+    *("no-penalty", "large-penalty"),
+)
 
 
 def items(claim: Claim, cases: Iterable[Case], limit: int | None = None) -> list[Item]:
@@ -26,7 +33,7 @@ class Plan:
     cases: list[Case]
     examples: list[Case]
     scale: float = 1.0
-    original: "Plan | None" = None  # if this is its retry
+    original: "Plan | None" = None  # if this is its retry, or a part of it
 
     @property
     def core(self) -> Claim:
@@ -60,11 +67,36 @@ class Plan:
         return Plan(self.contract, cases, examples, RETRY_SCALE, self)
 
     @cached_property
+    def relayed(self) -> "Plan":
+        """For a path that only hands each penalty to a solver whose descent has been checked."""
+        plan = Plan(self.contract, self.cases, self.examples, original=self)
+        plan.checks = self.checks | {
+            claim: [item for item in items if item[0].family in RELAYED] or items
+            for claim, items in self.checks.items()
+            if claim.group != "edge"
+        }
+        easy = [[case.at_unit_scale()] for case in self.cases if case.family == "orthonormal"]
+        if easy and converges in plan.checks:
+            plan.checks[converges] = easy[:1]
+        return plan
+
+    @cached_property
     def _jobs(self) -> dict[Case, Job]:
         return {case: self.contract.job(case) for case in flatten(*self.checks.values())}
 
-    def job(self, case: Case) -> Job:
-        return self._jobs.get(case) or self.contract.job(case)
+    @cached_property
+    def _brief_jobs(self) -> dict[Case, Job]:
+        """The first case is always run in full, for whatever only many sweeps would show."""
+        first = self.checks[self.core][0][0]
+        return {
+            case: replace(job, manner=job.manner._replace(sweeps=enough_sweeps(case)))
+            for case, job in self._jobs.items()
+            if case is not first
+        }
+
+    def job(self, case: Case, *, briefly: bool = False) -> Job:
+        brief = self._brief_jobs.get(case) if briefly else None
+        return brief or self._jobs.get(case) or self.contract.job(case)
 
 
 def _condition(case: Case) -> float:

@@ -19,6 +19,8 @@ HOPELESS = 4
 FEW = 5
 # The first attempt at a solver gets this share of the time, as a timeout there is only retried.
 FIRST_ATTEMPT = 1 / 3
+# An answer that was cut short counts only if it uses less than this share of every tolerance.
+CLEAR_PASS = 0.5
 FATAL = ("timeout", "died", "limit")
 
 
@@ -82,6 +84,21 @@ class Run:
         """A run of the same plan on changed code, with nothing called yet."""
         return Run(self.plan, replace(self.timed, patch=patch), last_chance=True)
 
+    def complete_briefly(self) -> bool:
+        """Try to pass it with its loops cut short. Returns whether that settles every claim."""
+        checks, core = self.plan.checks, self.plan.core
+        for items in (checks[core][:2], checks[core][:FIRST_LOOK], checks[core]):
+            if self.ask(flatten(items), briefly=True) or self.judge(core, items).failures:
+                return False
+        if self.ask(flatten(*checks.values()), briefly=True):
+            return False
+        self.outcomes = {claim: self.judge(claim, items) for claim, items in checks.items()}
+        return not any(
+            finding.usage > CLEAR_PASS and any(trial.reply.cut for trial in item)
+            for outcome in self.outcomes.values()
+            for item, finding in zip(outcome.items, outcome.findings, strict=True)
+        )
+
     def complete(self, *, suspect: bool) -> None:
         """`suspect` says that the function calls one already found to be wrong. Then all that
         matters is whether it works nonetheless."""
@@ -124,11 +141,11 @@ class Run:
         self._retried |= {c: retry.judge(c, retry.plan.checks[c]) for c in claims}
         self.trials |= retry.trials
 
-    def ask(self, cases: list[Case]) -> Case | None:
+    def ask(self, cases: list[Case], *, briefly: bool = False) -> Case | None:
         """Call the function on those not yet answered. Returns the case that stopped it, if any."""
         pending = [case for case in cases if case not in self.trials]
         share = 1.0 if self.last_chance else FIRST_ATTEMPT
-        trials = self.timed.answer(self.plan, pending, share)
+        trials = self.timed.answer(self.plan, pending, share, briefly=briefly)
         self.seconds_since_judged += sum(trial.reply.seconds for trial in trials if self.outcomes)
         self.trials |= {trial.case: trial for trial in trials}
         if trials and (fault := trials[-1].reply.fault) and fault.kind in FATAL:
@@ -159,11 +176,18 @@ class Run:
         return self._findings[claim, item]
 
 
-def run_plan(plan: Plan, timed: TimedRunner, *, needs_retry: bool, suspect: bool) -> Run:
+def run_plan(
+    plan: Plan, timed: TimedRunner, *, needs_retry: bool, suspect: bool, relays: bool = False
+) -> Run:
     """A stopping rule near machine precision may never be met at the large scale, so a solver
     that times out there (or calls one that did) runs the whole plan at unit scale."""
     iterative = plan.contract.kind in SOLVERS
     if iterative and not needs_retry:
+        run = Run(plan.relayed if relays else plan, timed, last_chance=False)
+        if not (suspect or plan.contract.takes_gradient_steps) and run.complete_briefly():
+            return run
+        if any(trial.reply.cut for trial in run.trials.values()):
+            timed.runner.restart()  # it may have remembered an answer that we cut short
         run = Run(plan, timed, last_chance=False)
         run.complete(suspect=suspect)
         if not run.cut_short:

@@ -26,17 +26,21 @@ class TimedRunner:
     wasted: float = 0.0
     edit_seconds: float = np.inf  # left for trying edits; limited only where no grade depends on it
 
-    def answer(self, plan: Plan, cases: list[Case], share: float = 1.0) -> list[Trial]:
+    def answer(
+        self, plan: Plan, cases: list[Case], share: float = 1.0, *, briefly: bool = False
+    ) -> list[Trial]:
         """The list ends early after a fatal fault."""
-        trials = self._answer(plan, cases, share)
+        trials = self._answer(plan, cases, share, briefly=briefly)
         if not (self.patch.rounds or (trials and trials[-1].reply.ends_run)):
             trials = [self._excused(plan, trial) or trial for trial in trials]
         return list(map(_without_text, trials)) if self.patch.helpers else trials
 
-    def _answer(self, plan: Plan, cases: list[Case], share: float) -> list[Trial]:
+    def _answer(
+        self, plan: Plan, cases: list[Case], share: float, *, briefly: bool = False
+    ) -> list[Trial]:
         if not cases:
             return []
-        jobs = [plan.job(case).under(self.patch) for case in cases]
+        jobs = [plan.job(case, briefly=briefly).under(self.patch) for case in cases]
         seconds = self.limit * (share if self.wasted < PATIENCE * self.limit else 0.1)
         replies = self.runner.run(plan.contract.function.name, jobs, seconds)
         if replies[-1].timed_out:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from lassocheck.checks.claims.descent import converges
 from lassocheck.checks.diagnosis import source
 from lassocheck.checks.diagnosis.code import OwnCode
 from lassocheck.checks.judging.plan import Plan
@@ -10,10 +11,7 @@ from lassocheck.checks.judging.timed import TimedRunner
 from lassocheck.checks.loading.program import Program
 from lassocheck.checks.marking.blame import assess
 from lassocheck.checks.marking.marked import BEST_FIRST, Marked
-from lassocheck.checks.marking.own_work import (
-    lacks_stand_in,
-    stands_below,
-)
+from lassocheck.checks.marking.own_work import lacks_stand_in, only_relays, stands_below
 
 
 def mark(
@@ -36,6 +34,10 @@ def mark(
     faulty = [one for one in callees if one.standing != "right" or one.causes]
     unreplaced = [one for one in faulty if lacks_stand_in(one.plan.contract, contract)]
     suspect = not all(helper.works for helper in helpers) or bool(unreplaced)
+    provided = contract.assignment.environment.modules
+    code = OwnCode(program, name, [helper.name for helper in helpers], provided)
+    checked = [one.plan.contract for one in helpers if _descent_is_sound(one, plans[0])]
+    relays = only_relays(code, checked)
     runs: list[Run] = []
     for plan in plans:
         # A y of the wrong shape can make a right loop endless. Another divisor cannot.
@@ -43,14 +45,13 @@ def mark(
             run.plan.contract.y_as_column for run in runs if run.fatal
         ]:
             continue
-        runs.append(run := run_plan(plan, timed, needs_retry=needs_retry, suspect=suspect))
+        run = run_plan(plan, timed, needs_retry=needs_retry, suspect=suspect, relays=relays)
+        runs.append(run)
         if run.right:
             runs = [run]
             break
     if watch:
         watch(runs[0])
-    provided = contract.assignment.environment.modules
-    code = OwnCode(program, name, [helper.name for helper in helpers], provided)
     candidates: list[Marked] = []
     sound = not (unreplaced or any(helper.missed for helper in helpers))
     for run in _distinct(runs) if sound else runs:
@@ -59,6 +60,13 @@ def mark(
         if candidates[-1].mend and not any(helper.missed for helper in helpers):
             break
     return min(candidates, key=lambda one: (BEST_FIRST.index(one.standing), len(one.missed)))
+
+
+def _descent_is_sound(helper: Marked, caller: Plan) -> bool:
+    """Whether it has passed every claim that its caller would leave to it."""
+    passed = helper.plan.checks.keys() - helper.missed
+    left = (claim for claim in caller.checks if claim.group != "edge" or claim is converges)
+    return passed.issuperset(left)
 
 
 def _distinct(runs: list[Run]) -> list[Run]:

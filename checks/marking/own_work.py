@@ -35,6 +35,11 @@ def lacks_stand_in(helper: Contract, caller: Contract) -> bool:
     return not (above or stands_below(helper, caller))
 
 
+def only_relays(code: OwnCode, helpers: Iterable[Contract]) -> bool:
+    """Whether it leaves all of its descent to one of these."""
+    return any(each.kind.name == "lasso" and code.relays_to(each.function) for each in helpers)
+
+
 def with_mended_helpers(
     run: Run, code: OwnCode, mends: Iterable[Mend], helpers: Iterable[str]
 ) -> tuple[Run, OwnCode] | None:
@@ -59,11 +64,12 @@ def with_mended_helpers(
     return own, OwnCode(program, code.name, [*code.helpers, *helpers], code.provided)
 
 
-def with_right_helpers(run: Run, code: OwnCode, helpers: Iterable[Contract]) -> Run:
+def with_right_helpers(run: Run, code: OwnCode, helpers: list[Contract]) -> Run:
     patch = Patch(code.mentioning(code.helpers), tuple(map(_stand_in, helpers)))
     if not run.right or run.delegated:
         timed = replace(run.timed, patch=patch)
-        return run_plan(run.plan.original or run.plan, timed, needs_retry=False, suspect=False)
+        plan, relays = run.plan.original or run.plan, only_relays(code, helpers)
+        return run_plan(plan, timed, needs_retry=False, suspect=False, relays=relays)
     own = run.patched(patch)  # in which only the cases of the missed lines are called again
     again = set(flatten(*(run.plan.checks[claim] for claim in run.missed)))
     own.trials = {case: trial for case, trial in run.trials.items() if case not in again}

@@ -23,6 +23,7 @@ from numpy.random import bit_generator
 from numpy.random import seed as seed_numpy
 
 from lassocheck.checks.running.patching import Patch, Patcher
+from lassocheck.checks.running.shortening import SHORTENER
 from lassocheck.checks.running.tracing import Tracer
 
 MAX_ITEMS = 12  # of a returned tuple
@@ -43,6 +44,7 @@ class Manner(NamedTuple):
     source: str = ""  # defines `call`, which takes the arguments and uses the function
     whole: bool = False  # every number in the result counts, however it is nested
     streams: bool = False  # each call gets other random numbers
+    sweeps: int = 0  # if given, loops of sweeps and any trace may be cut short
 
 
 class NotNumbers(Exception):
@@ -215,7 +217,7 @@ class Caller(NamedTuple):
     ) -> dict[str, Any]:
         calls, unpack, patch, traced, how = job
         manner, name = Manner(*how), name.partition(".")[0]
-        started = process_time()
+        started, tracer = process_time(), Tracer(self.is_own, traced, briefly=bool(manner.sweeps))
         try:
             patcher.use(Patch(*patch))
             function = functions.get(name)
@@ -226,7 +228,7 @@ class Caller(NamedTuple):
                 scope = {"np": numpy, name: function}
                 exec(_compiled_call(manner.source), scope)
                 function = scope["call"]
-            tracer = Tracer(self.is_own, traced)
+            SHORTENER.begin(manner.sweeps)
             with tracer.watching() if traced else contextlib.nullcontext():
                 answer: dict[str, Any] = _answer(function, calls, unpack, manner)
             answer["writes"] = tracer.writes
@@ -234,6 +236,8 @@ class Caller(NamedTuple):
             raise
         except BaseException as error:
             answer = {"fault": self.describe(error)}
+        answer["cut"] = bool(manner.sweeps and (SHORTENER.cuts or traced))
+        SHORTENER.begin(0)
         answer["seconds"] = process_time() - started
         return answer
 

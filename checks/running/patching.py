@@ -35,8 +35,14 @@ class TooManyRounds(BaseException):
 class Patcher:
     """Keeps one patch in place until another is asked for."""
 
-    def __init__(self, modules: dict[str, Namespace], others: Iterable[Namespace] = ()) -> None:
-        self._modules, self._others = modules, list(others)
+    def __init__(
+        self,
+        modules: dict[str, Namespace],
+        others: Iterable[Namespace] = (),
+        prepared: Callable[[str], Any] = str,
+    ) -> None:
+        """`prepared` is what was done to each statement when it was first loaded."""
+        self._modules, self._others, self._prepared = modules, list(others), prepared
         self._patch: Patch | None = Patch()
         self._earlier: list[tuple[Namespace, str, Any]] = []
         self._rounds_left = 0
@@ -61,7 +67,8 @@ class Patcher:
         for module, _, code in patch.statements:
             self._protect(self._modules[module], code)
         for module, place, code in patch.statements:
-            self._run(self._modules[module], _compiled(code, place, bool(patch.rounds)))
+            prepared = _counting if patch.rounds else self._prepared
+            self._run(self._modules[module], _compiled(code, place, prepared))
         self._patch = patch
 
     def _round(self) -> bool:
@@ -94,16 +101,20 @@ class Patcher:
             each[key] = value
 
 
+def _counting(code: str) -> ast.Module | str:
+    if "while" not in code:
+        return code
+    tree = ast.parse(code)
+    for loop in (node for node in ast.walk(tree) if isinstance(node, ast.While)):
+        count = ast.Call(ast.Name("_lc_round", ast.Load()), [], [])
+        loop.test = ast.BoolOp(ast.And(), [count, loop.test])
+    return ast.fix_missing_locations(tree)
+
+
 @functools.lru_cache(64)
-def _compiled(code: str, place: str, counted: bool) -> Any:
-    tree: Any = code
-    if counted and "while" in code:
-        tree = ast.parse(code)
-        for loop in (node for node in ast.walk(tree) if isinstance(node, ast.While)):
-            count = ast.Call(ast.Name("_lc_round", ast.Load()), [], [])
-            loop.test = ast.BoolOp(ast.And(), [count, loop.test])
-        ast.fix_missing_locations(tree)
-    return compile(tree, place, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+def _compiled(code: str, place: str, prepared: Callable[[str], Any]) -> Any:
+    flags = __future__.annotations.compiler_flag
+    return compile(prepared(code), place, "exec", flags, dont_inherit=True)
 
 
 def _stand_in(

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, Protocol, Self
 
 from lassocheck.checks.loading.program import Statement
-from lassocheck.checks.running.calling import Manner, PackedJob, pack_call
+from lassocheck.checks.running.calling import Manner, PackedCall, PackedJob, pack_call
 from lassocheck.checks.running.patching import Patch
 from lassocheck.reference.objectives import Array
 
@@ -20,6 +20,10 @@ class Call:
 
     args: tuple[Any, ...]
     kwargs: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def packed(self) -> PackedCall:
+        return pack_call(self.args, self.kwargs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Job:
 
     @cached_property
     def packed(self) -> PackedJob:
-        calls = tuple(pack_call(call.args, call.kwargs) for call in self.calls)
+        calls = tuple(call.packed for call in self.calls)
         return calls, self.unpack, tuple(self.patch), self.traced, tuple(self.manner)
 
     @cached_property
@@ -65,6 +69,7 @@ class Reply:
     delegated: str = ""  # the forbidden module that ran during the job
     seconds: float = 0.0  # CPU time by the child's own account: for budgets, never for marks
     writes: Sequence[Sequence[tuple[int, float]]] = ()  # of a traced job: see Tracer
+    cut: bool = False  # the job's `sweeps` ended something early
 
     @property
     def timed_out(self) -> bool:

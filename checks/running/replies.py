@@ -48,17 +48,18 @@ class Answer(Struct, forbid_unknown_fields=True):
     fault: SentFault | None = None
     changed: tuple[int | str, ...] = ()
     overwrote: bool = False
+    cut: bool = False
     delegated: str = ""
     seconds: Annotated[float, Meta(ge=0, le=1e6)] = 0.0
     writes: Annotated[list[_Writes], Meta(max_length=MAX_VARIABLES)] = []
 
     def reply(self) -> Reply:
         if self.fault:
-            return Reply(fault=self.fault.fault(), delegated=self.delegated, seconds=self.seconds)
+            fault = self.fault.fault()
+            return Reply(fault=fault, delegated=self.delegated, seconds=self.seconds, cut=self.cut)
         values = tuple(tuple(item and _array(*item) for item in items) for items in self.values)
-        return Reply(
-            values, None, self.changed, self.overwrote, self.delegated, self.seconds, self.writes
-        )
+        observed = self.changed, self.overwrote, self.delegated, self.seconds, self.writes
+        return Reply(values, None, *observed, self.cut)
 
 
 _ANSWER = msgspec.json.Decoder(Answer)

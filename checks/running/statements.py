@@ -20,6 +20,7 @@ from lassocheck.checks.running.briefly import briefly, whole_or_undone
 from lassocheck.checks.running.calling import Caller
 from lassocheck.checks.running.loops import watched
 from lassocheck.checks.running.patching import Patcher
+from lassocheck.checks.running.shortening import shortenable
 
 PASSES = 4  # over statements that came before the names that they use
 
@@ -56,6 +57,8 @@ class Loader:
         self._steps = steps
         self.graded = graded
         self._watch_loops = watch_loops
+        # Numba cannot compile a call of ours.
+        self._prepared = str if any("numba" in step.code for step in steps) else shortenable
         self._running: list[int] = []
         self.modules: dict[str, dict[str, Any]] = {}  # the namespaces that are loaded
         # What is loaded already, we or our libraries depend on.
@@ -69,7 +72,7 @@ class Loader:
         return ""
 
     def patcher(self) -> Patcher:
-        return Patcher(self.modules)
+        return Patcher(self.modules, prepared=self._prepared)
 
     def load(self, name: str, file: str) -> ModuleType:
         for place, lines in self.sources.items():
@@ -135,7 +138,7 @@ class Loader:
 
         source = "\n" * (step.line - 1) + step.code
         if not (step.brief or step.experiment):
-            evaluate(watched(ast.parse(source)) if self._watch_loops else source)
+            evaluate(watched(ast.parse(source)) if self._watch_loops else self._prepared(source))
             return
         nodes = ast.parse(source).body
         while nodes:

@@ -16,12 +16,14 @@ import numpy as np
 
 MAX_LINES = 20_000
 MAX_WRITES = 100  # to one variable, which ends the trace
+FEW_WRITES = 16  # which are enough for most solvers
 MAX_VARIABLES = 20
 _LARGEST = 100_000  # a history of sweeps may be one array
 
 
 class Tracer:
-    def __init__(self, is_own: Callable[[str], bool], width: int) -> None:
+    def __init__(self, is_own: Callable[[str], bool], width: int, *, briefly: bool = False) -> None:
+        self._most_writes = FEW_WRITES if briefly else MAX_WRITES
         self._is_own = is_own
         self._widths = (width, width + 1)  # there may be an intercept
         self._lines_left = MAX_LINES
@@ -94,7 +96,7 @@ class Tracer:
 
     def _wrote(self, key: tuple[str, str], position: int, number: float) -> None:
         writes = self._writes.setdefault(key, [])
-        if len(writes) == MAX_WRITES:
+        if len(writes) == self._most_writes:
             self._lines_left = 0
         elif math.isfinite(number):
             writes.append((position, number))

@@ -1,0 +1,24 @@
+"""How many sweeps of coordinate descent a case needs."""
+
+import math
+
+import numpy as np
+
+from lassocheck.checks.base.tolerances import SCREEN_ERROR, SCREEN_SWEEPS, STRUCTURE
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.given import GivenCase
+
+SETTLING = 3  # sweeps in which the signs are found
+
+
+def enough_sweeps(case: Case) -> int:
+    """0 for a case that is meant to take as many as the solver allows."""
+    if isinstance(case, GivenCase) or (case.family == "built" and case.form != "traced"):
+        return 0
+    X = case.design.with_constant(case.X) if case.has_intercept else case.X
+    X = X[:, X.any(axis=0)]
+    gram = X.T @ X
+    # Once the signs are known, a sweep is a Gauss-Seidel step, which shrinks the error by this.
+    rate = np.abs(np.linalg.eigvals(np.linalg.solve(np.tril(gram), np.triu(gram, 1)))).max()
+    needed = math.log(SCREEN_ERROR) / math.log(np.clip(rate, STRUCTURE, 1 - STRUCTURE))
+    return min(SETTLING + math.ceil(needed), SCREEN_SWEEPS)
