@@ -39,9 +39,11 @@ class _Hung(BaseException):
 @cache
 def exported() -> dict[str, list[dict[str, Any]]]:
     """For each function, its cases in the form that compare.py reads."""
+    plans = {name: plan for name, (plan,) in Marker(ASSIGNMENT, BANK).plans.items()}
+    plans["lasso_path"] = plans["lasso_path"].relayed
     return {
         name: [_export(plan, case) for case in flatten(*plan.checks.values())]
-        for name, (plan,) in Marker(ASSIGNMENT, BANK).plans.items()
+        for name, plan in plans.items()
     }
 
 

@@ -1,5 +1,6 @@
 """Run one plan on one function. Each case is called once and feeds every claim that applies."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -85,19 +86,32 @@ class Run:
         return Run(self.plan, replace(self.timed, patch=patch), last_chance=True)
 
     def complete_briefly(self) -> bool:
-        """Try to pass it with its loops cut short. Returns whether that settles every claim."""
+        """Call it with its sweeps cut short. Returns whether that settled every claim, which it
+        does only for a right solver. A small line is failed only on calls that ran in full."""
         checks, core = self.plan.checks, self.plan.core
-        for items in (checks[core][:2], checks[core][:FIRST_LOOK], checks[core]):
+        for items in (checks[core][:1], checks[core][:FIRST_LOOK], checks[core]):
             if self.ask(flatten(items), briefly=True) or self.judge(core, items).failures:
                 return False
-        if self.ask(flatten(*checks.values()), briefly=True):
-            return False
-        self.outcomes = {claim: self.judge(claim, items) for claim, items in checks.items()}
-        return not any(
-            finding.usage > CLEAR_PASS and any(trial.reply.cut for trial in item)
+        self._ask_claims(list(checks), briefly=True)
+        self._conclude(checks)
+        missed = self.missed
+        doubtful = {
+            trial.case
             for outcome in self.outcomes.values()
             for item, finding in zip(outcome.items, outcome.findings, strict=True)
-        )
+            if finding.usage > CLEAR_PASS and any(trial.reply.cut for trial in item)
+            for trial in item
+        }
+        if not doubtful:
+            return True
+        self.timed.runner.restart()  # it may remember the answers that were cut short
+        again = [case for case in self.trials if case in doubtful]
+        self.trials = {case: trial for case, trial in self.trials.items() if case not in doubtful}
+        self._findings = {k: f for k, f in self._findings.items() if doubtful.isdisjoint(k[1])}
+        self.outcomes = {}
+        stopped = self.ask(again)
+        self._conclude(checks)
+        return not stopped and self.missed == missed  # or else it may depend on earlier calls
 
     def complete(self, *, suspect: bool) -> None:
         """`suspect` says that the function calls one already found to be wrong. Then all that
@@ -118,17 +132,20 @@ class Run:
         self.cut_short = self.timed_out and not (suspect or any(wrong))
         if not (self.fatal or diverged or (suspect and not right)):
             self._ask_claims([claim for claim in claims if not settled or self._is_open(claim)])
-        self.outcomes = {claim: self.judge(claim, checks[claim]) for claim in claims}
+        self._conclude(claims)
+
+    def _conclude(self, claims: Iterable[Claim]) -> None:
+        self.outcomes = {claim: self.judge(claim, self.plan.checks[claim]) for claim in claims}
         self.outcomes |= self._retried
 
     def _is_open(self, claim: Claim) -> bool:
         outcome = self.judge(claim, self.plan.checks[claim])
         return not (outcome.failures or outcome.complete) and len(self.plan.checks[claim]) <= FEW
 
-    def _ask_claims(self, claims: list[Claim]) -> None:
+    def _ask_claims(self, claims: list[Claim], *, briefly: bool = False) -> None:
         """A hang on an edge case settles the claims that needed it, and the rest go on."""
         checks = self.plan.checks
-        while stopped := self.ask(flatten(*(checks[claim] for claim in claims))):
+        while stopped := self.ask(flatten(*(checks[claim] for claim in claims)), briefly=briefly):
             needing = [claim for claim in claims if stopped in flatten(checks[claim])]
             claims = [claim for claim in claims if claim not in needing]
             if self.timed_out and not self.last_chance:
@@ -183,15 +200,24 @@ def run_plan(
     that times out there (or calls one that did) runs the whole plan at unit scale."""
     iterative = plan.contract.kind in SOLVERS
     if iterative and not needs_retry:
-        run = Run(plan.relayed if relays else plan, timed, last_chance=False)
-        if not (suspect or plan.contract.takes_gradient_steps) and run.complete_briefly():
-            return run
-        if any(trial.reply.cut for trial in run.trials.values()):
-            timed.runner.restart()  # it may have remembered an answer that we cut short
-        run = Run(plan, timed, last_chance=False)
-        run.complete(suspect=suspect)
+        run = _first_attempt(plan.relayed if relays else plan, timed, suspect=suspect)
+        if relays and not (run.right or suspect or run.cut_short):  # diagnosis needs every case
+            run = Run(plan, timed, last_chance=False)
+            run.complete(suspect=False)
         if not run.cut_short:
             return run
     run = Run(plan.retry if iterative else plan, timed, last_chance=True)
+    run.complete(suspect=suspect)
+    return run
+
+
+def _first_attempt(plan: Plan, timed: TimedRunner, *, suspect: bool) -> Run:
+    run = Run(plan, timed, last_chance=False)
+    if not (suspect or plan.contract.takes_gradient_steps):
+        if run.complete_briefly():
+            return run
+        if run.outcomes or any(trial.reply.cut for trial in run.trials.values()):
+            timed.runner.restart()
+            run = Run(plan, timed, last_chance=False)
     run.complete(suspect=suspect)
     return run

@@ -8,6 +8,8 @@ from lassocheck.checks.base.tolerances import SCREEN_ERROR, SCREEN_SWEEPS, STRUC
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.given import GivenCase
 
+# As a share of the coefficients. At unit scale the claims ask for more, so it is SCREEN_ERROR.
+ERROR = 1e-4
 SETTLING = 3  # sweeps in which the signs are found
 
 
@@ -20,5 +22,5 @@ def enough_sweeps(case: Case) -> int:
     gram = X.T @ X
     # Once the signs are known, a sweep is a Gauss-Seidel step, which shrinks the error by this.
     rate = np.abs(np.linalg.eigvals(np.linalg.solve(np.tril(gram), np.triu(gram, 1)))).max()
-    needed = math.log(SCREEN_ERROR) / math.log(np.clip(rate, STRUCTURE, 1 - STRUCTURE))
+    needed = math.log(SCREEN_ERROR if case.magnitude <= 1 else ERROR) / math.log(np.clip(rate, STRUCTURE, 1 - STRUCTURE))
     return min(SETTLING + math.ceil(needed), SCREEN_SWEEPS)

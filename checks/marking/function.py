@@ -63,10 +63,9 @@ def mark(
 
 
 def _descent_is_sound(helper: Marked, caller: Plan) -> bool:
-    """Whether it has passed every claim that its caller would leave to it."""
+    """Whether it has passed the claims that its caller would leave to it."""
     passed = helper.plan.checks.keys() - helper.missed
-    left = (claim for claim in caller.checks if claim.group != "edge" or claim is converges)
-    return passed.issuperset(left)
+    return helper.works and (converges in passed or converges not in caller.checks)
 
 
 def _distinct(runs: list[Run]) -> list[Run]:

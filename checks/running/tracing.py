@@ -16,7 +16,7 @@ import numpy as np
 
 MAX_LINES = 20_000
 MAX_WRITES = 100  # to one variable, which ends the trace
-FEW_WRITES = 16  # which are enough for most solvers
+FEW_WRITES = 12  # which are enough for most solvers
 MAX_VARIABLES = 20
 _LARGEST = 100_000  # a history of sweeps may be one array
 

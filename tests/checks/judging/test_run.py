@@ -18,7 +18,7 @@ class Scripted:
     def __init__(self, answer):
         self.answer, self.cases = answer, []
 
-    def answer_all(self, plan, cases, share=1.0):
+    def answer_all(self, plan, cases, share=1.0, briefly=False):
         trials = []
         for case in cases:
             self.cases.append(case)
@@ -40,7 +40,7 @@ def right(case):
 def run_with(answer):
     [plan] = marker_for(parse({}, edges=True)).plans["lasso_cd"]
     script = Scripted(answer)
-    timed = SimpleNamespace(answer=script.answer_all)
+    timed = SimpleNamespace(answer=script.answer_all, runner=SimpleNamespace(restart=lambda: None))
     return run_plan(plan, timed, needs_retry=False, suspect=False), script.cases
 
 
