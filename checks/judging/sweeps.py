@@ -22,5 +22,7 @@ def enough_sweeps(case: Case) -> int:
     gram = X.T @ X
     # Once the signs are known, a sweep is a Gauss-Seidel step, which shrinks the error by this.
     rate = np.abs(np.linalg.eigvals(np.linalg.solve(np.tril(gram), np.triu(gram, 1)))).max()
-    needed = math.log(SCREEN_ERROR if case.magnitude <= 1 else ERROR) / math.log(np.clip(rate, STRUCTURE, 1 - STRUCTURE))
+    needed = math.log(SCREEN_ERROR if case.magnitude <= 1 else ERROR) / math.log(
+        np.clip(rate, STRUCTURE, 1 - STRUCTURE)
+    )
     return min(SETTLING + math.ceil(needed), SCREEN_SWEEPS)

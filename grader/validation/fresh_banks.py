@@ -23,6 +23,7 @@ from lassocheck.checks.loading.program import Program
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.checks.report.data import Report
 from lassocheck.checks.running.local import LocalRunner
+from lassocheck.checks.running.shortening import shortenable
 from lassocheck.grader.validation.submissions import AFFECTS, submission
 from lassocheck.reference.catalogue import Variant
 
@@ -71,7 +72,7 @@ class _Reloading(LocalRunner):
     def restart(self) -> None:
         namespace: dict[str, Any] = {}
         with suppress(SyntaxError):
-            exec(self._source, namespace)
+            exec(compile(shortenable(self._source), "<string>", "exec"), namespace)
         super().__init__({name: namespace[name] for name in self._names if name in namespace})
 
 

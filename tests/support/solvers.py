@@ -7,6 +7,7 @@ from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.loading.load import load
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.checks.running.local import LocalRunner
+from lassocheck.checks.running.shortening import shortenable
 from lassocheck.reference.catalogue import Variant, mistakes, panel
 
 SOLUTION = Variant("solution").source
@@ -21,7 +22,7 @@ def edited(*edits, code=""):
 def namespace_of(source):
     namespace = {}
     try:
-        exec(source, namespace)
+        exec(compile(shortenable(source), "<string>", "exec"), namespace)
     except SyntaxError:
         for statement in load({"solver.py": source.encode()}, NAMES).statements:
             exec(statement.code, namespace)

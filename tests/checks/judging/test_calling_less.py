@@ -57,7 +57,13 @@ def test_fixed_sweeps_are_cut_except_on_the_first_and_the_slow_case():
     assert (run.missed, whole) == (set(), ["tiny", "built"])
 
 
-@pytest.mark.parametrize("mistake", [("y, beta, j, alpha)\n ", "y, beta, j, 2 * alpha)\n "), ("    return beta\n", "    return beta.round(2)\n")])
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        ("y, beta, j, alpha)\n ", "y, beta, j, 2 * alpha)\n "),
+        ("    return beta\n", "    return beta.round(2)\n"),
+    ],
+)
 def test_no_claim_is_failed_on_an_answer_that_was_cut(mistake):
     run = marked(edited(("range(10_000)", "range(60)"), FIXED[1], mistake))["lasso_cd"].run
     failures = [finding for outcome in run.outcomes.values() for finding in outcome.failures]
@@ -73,8 +79,9 @@ def lasso_cd(X, y, alpha):
     if key not in KNOWN:
         beta = np.zeros(X.shape[1])
         for _ in range(9000):
-            j = np.argmax([abs(coordinate_update(X, y, beta, k, alpha) - b) for k, b in enumerate(beta)])
-            old, beta[j] = beta[j], coordinate_update(X, y, beta, j, alpha)
+            best = [coordinate_update(X, y, beta, k, alpha) for k in range(len(beta))]
+            j = np.argmax(abs(best - beta))
+            old, beta[j] = beta[j], best[j]
             if abs(beta[j] - old) < 1e-8:
                 break
         KNOWN[key] = beta
