@@ -75,9 +75,9 @@ class Plan:
             for claim, items in self.checks.items()
             if claim.group != "edge"
         }
-        easy = [[case.at_unit_scale()] for case in self.cases if case.family == "orthonormal"]
+        easy = [case for case in self.cases if case.family == "orthonormal"]
         if easy and converges in plan.checks:
-            plan.checks[converges] = easy[:1]
+            plan.checks[converges] = [[easy[0].at_unit_scale()]]
         return plan
 
     @cached_property
