@@ -34,7 +34,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 class Blanker:
     def __init__(self, given: Collection[str], graded: Collection[str] = ()) -> None:
         self.given, self.graded = given, graded
-        self.open = False  # between the marks of a solution
+        self.open = ""  # where the mark is that began this solution, if it is in one
         self.removed: dict[str, set[str]] = {}  # the telling lines of each body
 
     def script(self, path: Path) -> str:
@@ -103,10 +103,20 @@ class Blanker:
                     f"In your solution, {place}, line {number} ends a solution that never began. "
                     "Put ### BEGIN SOLUTION where it starts."
                 )
-            self.open |= bool(BEGIN.match(line))
-            hidden.append(self.open or bool(ONE_LINE.search(line)))
-            self.open &= not END.match(line)
+            if BEGIN.match(line):
+                self._require_ended()
+                self.open = f"{place}, line {number}"
+            hidden.append(bool(self.open or ONE_LINE.search(line)))
+            self.open *= not END.match(line)
         return hidden
+
+    def _require_ended(self) -> None:
+        """Or a heading such as "### Solution" would take the later questions with it."""
+        if self.open:
+            raise Refusal(
+                f"In your solution, {self.open} begins a solution that never ends. "
+                "Put ### END SOLUTION after it."
+            )
 
     def _outline(self, tree: ast.Module, *, whole: bool) -> Iterator[tuple[int, int, bool]]:
         """Rows that stay, or go, whatever the marks say."""
@@ -147,6 +157,7 @@ class Blanker:
 
     def _require_gone(self, texts: dict[str, str]) -> None:
         """A copy may be left in the prose, in a comment or in a function that is given."""
+        self._require_ended()
         for name, telling in self.removed.items():
             for place, text in texts.items():
                 enough = (
