@@ -16,7 +16,7 @@ from lassocheck.reference.catalogue import Variant
 from lassocheck.reference.objectives import CERTIFIED_GAP
 from lassocheck.reference.truth import ALLOWED, second_opinion
 
-LEAST_CAUGHT = 1 / 5  # of a solution's edits. Many others change nothing, such as a + b for b + a
+LEAST_CAUGHT = 1 / 3  # of a solution's edits. Many others change nothing, such as a + b for b + a
 
 
 @dataclass

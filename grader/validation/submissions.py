@@ -31,9 +31,15 @@ def for_the_catalogue(assignment: Assignment) -> Assignment:
     """The functions that the catalogue has solvers for, each called plainly with its words.
 
     Its mistakes are those of descent, and its solvers need not meet an instructor's own claims.
+    Of solvers that are checked alike, one stands for all.
     """
     parts = [c for c in contracts(assignment) if c.kind not in COMPARED]
     own = not (assignment.solution or any(c.function.call for c in parts))
+    alike = {
+        (c.kind, c.objective, c.ridge_share, *c.function.claims.items()): c
+        for c in parts
+        if not c.takes_gradient_steps
+    }
     functions = {
         c.key: replace(
             c.function,
@@ -42,7 +48,7 @@ def for_the_catalogue(assignment: Assignment) -> Assignment:
             claims={id: weight for id, weight in c.function.claims.items() if own or id in CLAIMS},
         )
         for c in parts
-        if not c.takes_gradient_steps
+        if c in alike.values()
     }
     claims = assignment.claims if own else UNSET
     return replace(assignment, adapter="", functions=functions, claims=claims)

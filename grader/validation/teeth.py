@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from lassocheck.checks.banks.answering import Solution
+from lassocheck.checks.cases.given import GivenCase
 from lassocheck.checks.diagnosis.code import OwnCode, tree_of
 from lassocheck.checks.diagnosis.edits import Editor
 from lassocheck.checks.diagnosis.mending import Mend
@@ -14,7 +15,7 @@ from lassocheck.checks.judging.run import Run
 from lassocheck.checks.judging.timed import TimedRunner
 from lassocheck.checks.running.patching import Patch
 
-EDITS, SOLVER_EDITS = 80, 25  # for each function, and for a gradient method, which is slow
+EDITS, SLOW_EDITS = 80, 25  # for each function, and for one whose calls are long
 ROUNDS = 2000  # of a loop, which ends an edit that never would
 # Those that people make. The others change a type, a copy or a limit, and should change no answer.
 SORTS = ("operator", "factor", "number", "surplus", "spelling", "variable", "line", "position")
@@ -39,10 +40,11 @@ def teeth(solution: Solution, hidden: Plan, public: Plan) -> Teeth:
     code = OwnCode(
         program, name, program.definitions[name].calls, solution.assignment.environment.modules
     )
-    found = Teeth(name)
+    found, case = Teeth(name), hidden.cases[0]
+    slow = case.costly if isinstance(case, GivenCase) else hidden.contract.takes_gradient_steps
     with solution.runner(program) as runner:
         for mend in _edits(code, solution.assignment.names):
-            if found.tried == (SOLVER_EDITS if hidden.contract.takes_gradient_steps else EDITS):
+            if found.tried == (SLOW_EDITS if slow else EDITS):
                 break
             patch = Patch(code.with_edit(mend.statement, mend.code), rounds=ROUNDS)
             timed = TimedRunner(runner, solution.assignment.limits.case_seconds, patch)
@@ -86,9 +88,13 @@ def _alone(code: OwnCode, graded: list[str]) -> bool:
 
 def _first_failure(plan: Plan, timed: TimedRunner) -> str:
     """Whether it fails by a wrong answer or a fault, or nothing if it passes."""
-    run, items = Run(plan, timed, last_chance=True), plan.checks[plan.core]
-    for chunk in (items[:1], items[1:5], items[5:]):
-        run.ask(flatten(chunk))
-        for failure in run.judge(plan.core, chunk).failures:
-            return "fault" if failure.trial.reply.fault else "answer"
+    run = Run(plan, timed, last_chance=True)
+    weights = plan.contract.function.claims
+    for claim in sorted(plan.checks, key=lambda claim: claim is not plan.core):
+        items = plan.checks[claim] if weights[claim.id] or claim is plan.core else []
+        for chunk in (items[:1], items[1:5], items[5:]):
+            run.ask(flatten(chunk))
+            failures = run.judge(claim, chunk).failures
+            if run.fatal or failures:
+                return "fault" if run.fatal or failures[0].trial.reply.fault else "answer"
     return ""

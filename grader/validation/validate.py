@@ -79,8 +79,8 @@ def validate(source: str, solution: Path | None, seeds: int, jobs: int) -> Valid
 
 def _teeth(assignment: Assignment, source: str, bank: Bank) -> list[Teeth]:
     """For each function that the catalogue has no mistakes for."""
-    covered = for_the_catalogue(assignment).functions
-    names = [function.name for key, function in assignment.functions.items() if key not in covered]
+    parts = contracts(assignment)
+    names = [c.function.name for c in parts if c.kind in COMPARED or c.takes_gradient_steps]
     if not (names and (path := solution_path(assignment, source))):
         return []
     markers = [Marker(assignment, each) for each in (bank, bank_for(assignment, source, "public"))]
