@@ -7,29 +7,31 @@ import ast
 import hashlib
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import structs
 from numpy.random import Generator
 
 from lassocheck.checks.assignment.contracts import contracts
-from lassocheck.checks.banks import divisors
+from lassocheck.checks.banks import divisors, stopping
 from lassocheck.checks.banks.bank import Bank
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.expressions import top_level
 from lassocheck.checks.base.schema import Assignment
-from lassocheck.checks.base.tolerances import DIVERGED, NUDGE, RETRY_SCALE
+from lassocheck.checks.base.tolerances import DIVERGED, NUDGE, RETRY_SCALE, STOPPED_EARLY
 from lassocheck.checks.cases.case import Case, Design
 from lassocheck.checks.cases.contract import Contract
 from lassocheck.checks.cases.drawing import inputs
-from lassocheck.checks.cases.given import Chance, Expectation, GivenCase, views
-from lassocheck.checks.cases.kind_groups import COMPARED, SOLVERS
+from lassocheck.checks.cases.given import CENSUS, Chance, Expectation, GivenCase, views
+from lassocheck.checks.cases.kind_groups import COMPARED
 from lassocheck.checks.claims.comparison import allowance
+from lassocheck.checks.claims.frequencies import census
 from lassocheck.checks.kinds.compared import KIND
 from lassocheck.checks.loading.load import load
 from lassocheck.checks.loading.nearby import read_files
@@ -40,23 +42,14 @@ from lassocheck.checks.running.process import ProcessRunner
 from lassocheck.checks.running.protocol import OutOfTime
 from lassocheck.reference.objectives import Array
 
-CASES, RANDOM_CASES, EXAMPLES = 40, 9, 12
+CASES, EXAMPLES = 40, 12
 FEWEST = 8  # cases, of twice as many draws as are wanted
 # Calls of a random function: the solution's, a student's, and either's if it gives one number.
 # Those miss one of six values once in 10**15 cases.
 DRAWS, STUDENT_DRAWS, SINGLE_DRAWS = 24, 6, 200
-REACH = 1.5  # how far past the solution's draws a right one may fall, in their own range
-# Run before the solution, so that a seed of its own cannot pass its draws off as the only answer.
-UNSEEDED = """\
-import random as _random, numpy.random as _numpy
-_random.seed = _numpy.seed = lambda *seed, **named: None
-_numpy.default_rng = lambda *seed, _new=_numpy.default_rng, **named: _new()
-for _home, _name in ((_numpy, "RandomState"), (_random, "Random")):
-    _base = getattr(_home, _name)
-    _start = lambda self, *seed, _base=_base, **named: _base.__init__(self, _random.getrandbits(32))
-    setattr(_home, _name, type(_name, (_base,), {"__init__": _start}))
-"""
-MANY_ROUNDS = re.compile(r"range\([^)]*(iter|epoch|sweep|step|\d{3})", re.I)
+# The cases that show a bias, with the solution's calls and a student's. Long loops get fewer.
+CENSUSES, CENSUS_DRAWS, LONG_CENSUS_DRAWS = 3, (300, 150), (96, 24)
+PROBES = 6  # inputs on which its loops are tried
 STATES_DIVISOR = re.compile(r"ddof|\bn ?[-−] ?1|divisor|population|sample (st|var)|biased", re.I)
 
 HISTORY = "its answer shows when its loop stopped, so only a part of that can be compared"
@@ -66,6 +59,16 @@ Answer = list[Array]
 
 class Unfit(Exception):
     """Right functions could differ on these inputs, or the solution does not take them."""
+
+
+class Loops(NamedTuple):
+    open: list[int]  # those whose length the inputs do not set
+    converging: list[int]  # those of them whose last rounds hardly change the answer
+    unseen: bool = False  # a library's, or compiled
+
+    @property
+    def iterated(self) -> bool:
+        return bool(self.converging or self.unseen)
 
 
 @dataclass
@@ -90,11 +93,12 @@ class Solution:
         limits = structs.replace(self.assignment.limits, total_seconds=1e9)
         return ProcessRunner(program, launcher, limits)
 
-    def statements(self, name: str) -> list[Statement]:
-        """Those that a function reaches."""
+    def nodes(self, name: str) -> list[ast.AST]:
+        """Of the statements that a function reaches."""
         names = {top_level(name), *self.program.definitions[name].needs}
         bodies = [self.program.statements, *self.program.siblings.values()]
-        return [each for body in bodies for each in body if names.intersection(each.binds)]
+        reached = (each for body in bodies for each in body if names.intersection(each.binds))
+        return [node for each in reached for node in ast.walk(ast.parse(each.code))]
 
     def answered(self, bank: Bank, seed: str) -> Bank:
         cases, examples = (
@@ -102,7 +106,7 @@ class Solution:
             for group in (bank.cases, bank.examples)
         )
         compared = [each for each in contracts(self.assignment) if each.kind in COMPARED]
-        with self.drawing(self.program) as drawing:
+        with Drawing(self, self.program) as drawing:
             for contract in compared:
                 name = contract.kind.drawn_for(contract)
                 cases[name], examples[name] = drawing.cases(contract, seed)
@@ -110,7 +114,7 @@ class Solution:
             name, other = (
                 KIND.drawn_for(replace(contract, sample_deviation=d)) for d in (False, True)
             )
-            nodes = self._nodes(contract.function.name)
+            nodes = self.nodes(contract.function.name)
             texts = (
                 n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)
             )
@@ -122,96 +126,97 @@ class Solution:
                     list(map(divisors.restated, examples[name])),
                 )
             elif any(map(divisors.takes_deviation, nodes)):
-                with self.drawing(divisors.with_other_divisor(self.program)) as drawing:
+                with Drawing(self, _rewritten(self.program, divisors.OtherDivisor())) as drawing:
                     cases[other], examples[other] = drawing.cases(contract, seed)
         return Bank(bank.design, cases, examples, self.digest)
 
-    def drawing(self, program: Program) -> "Drawing":
-        statements = (Statement(UNSEEDED, "unseeded", 1), *program.statements)
-        unseeded = structs.replace(program, statements=statements)
-        return Drawing(self, self.runner(unseeded), self.runner(program))
 
-    def _nodes(self, name: str) -> list[ast.AST]:
-        return [node for each in self.statements(name) for node in ast.walk(ast.parse(each.code))]
+def _rewritten(program: Program, editor: ast.NodeTransformer, prelude: str = "") -> Program:
+    def edited(body: tuple[Statement, ...]) -> tuple[Statement, ...]:
+        return tuple(
+            structs.replace(each, code=ast.unparse(editor.visit(ast.parse(each.code))))
+            for each in (Statement(prelude, "prelude", 1), *body)
+        )
 
-    def iterates(self, contract: Contract) -> bool:
-        """Whether its answer depends on where a loop stops."""
-        name, call = contract.function.name, contract.function.call or ""
-        callees = self.program.definitions[name].calls
-        solvers = (c for c in contracts(self.assignment) if c.kind in SOLVERS)
-        if any(c.function.name in callees and c.kind.penalty.sparse for c in solvers):
-            return True
-        if "max_iter" in call or any(
-            "optimize" in n for n in self.program.definitions[name].imports
-        ):
-            return True
-        code = "\n".join(each.code for each in self.statements(name))
-        if "iterations" not in call and MANY_ROUNDS.search(code):
-            return True
-        loops = (n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.For | ast.While))
-        endings = (ast.While, ast.Break, ast.Return)
-        return any(isinstance(node, endings) for loop in loops for node in ast.walk(loop))
+    siblings = {name: edited(body) for name, body in program.siblings.items()}
+    return structs.replace(program, statements=edited(program.statements), siblings=siblings)
 
 
-@dataclass
 class Drawing:
-    solution: Solution
-    unseeded: ProcessRunner
-    as_written: ProcessRunner
+    def __init__(self, solution: Solution, program: Program) -> None:
+        self.solution, self.runner = solution, solution.runner(program)
+        editor = stopping.Stoppable()
+        self._stoppable = solution.runner(_rewritten(program, editor, editor.PRELUDE))
 
     def __enter__(self) -> "Drawing":
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.unseeded.restart()
-        self.as_written.restart()
+        self.runner.restart()
+        self._stoppable.restart()
 
     def cases(self, contract: Contract, seed: str) -> tuple[list[Case], list[Case]]:
         """Those to grade on, and small ones for feedback."""
         name, reasons = contract.function.name, list[str]()
         contract = contract.readings()[0]
         salt = int.from_bytes(hashlib.sha256(f"{seed} {contract.key}".encode()).digest())
-        rng, iterated = np.random.default_rng(salt), self.solution.iterates(contract)
+        rng, advice = np.random.default_rng(salt), f"Correct functions.{contract.key}.call."
+        try:
+            loops = self.loops(contract)
+        except Unfit as reason:
+            raise Refusal(f"Your {name} cannot be compared: {reason}. {advice}") from None
 
-        def drawn(draw: Callable[..., dict[str, Any]], count: int) -> Iterator[GivenCase]:
+        def drawn(
+            draw: Callable[..., dict[str, Any]], count: int, many: tuple[int, int] | None = None
+        ) -> Iterator[GivenCase]:
             for number in range(2 * count):
                 try:
                     case = unanswered(contract, draw(contract, number, rng))
-                    yield self._answered(contract, case, iterated, rng)
+                    yield self._answered(contract, case, loops, rng, many)
                 except Unfit as reason:
                     reasons.append(str(reason))
 
         graded: list[GivenCase] = []
         for case in islice(drawn(inputs.large, CASES), CASES):
             graded.append(case)
-            if case.chance and len(graded) >= RANDOM_CASES:
+            if len(graded) >= FEWEST and all(each.chance for each in graded):
                 break
         if len(graded) < FEWEST:
             raise Refusal(
                 f"Your {name} cannot be compared: on most inputs, "
-                f"{max(reasons, key=reasons.count)}. Correct functions.{contract.key}.call."
+                f"{max(reasons, key=reasons.count)}. {advice}"
             )
         if all(all(echoes(case, KIND.expected(contract, case, 0))) for case in graded):
             raise Refusal(
                 f"Your {name} returns just what functions.{contract.key}.call gives it, so doing "
                 "nothing would pass. Give it X_raw and y_raw, which are not standardised."
             )
-        if graded[0].chance and "folds" in contract.function.words:
-            graded += islice(drawn(inputs.one_out, FEWEST), FEWEST)
         small = islice(drawn(inputs.small, EXAMPLES), min(EXAMPLES, len(graded) // 3))
+        if any(case.chance for case in graded):
+            long = loops.open or loops.unseen or graded[0].costly
+            many = LONG_CENSUS_DRAWS if long else CENSUS_DRAWS
+            graded += islice(drawn(inputs.large, CENSUSES, many), CENSUSES)
+            if "folds" in contract.function.words:
+                graded += islice(drawn(inputs.one_out, FEWEST), FEWEST)
         return [*graded], sorted(small, key=lambda case: case.complexity)
 
-    def ask(self, contract: Contract, case: GivenCase, calls: int = 1) -> list[Answer]:
-        return self._ask(self.unseeded, contract, case, calls)
-
-    def _ask(
-        self, runner: ProcessRunner, contract: Contract, case: GivenCase, calls: int
+    def ask(
+        self,
+        contract: Contract,
+        case: GivenCase,
+        calls: int = 1,
+        *,
+        own_seeds: bool = False,
+        on_loops: str = "",
     ) -> list[Answer]:
+        """A seed of the solution's own must not pass its draws off as the only answer."""
         chance = Chance(calls, {}) if calls > 1 else None
         job = contract.job(replace(case, expectation=Expectation([], chance=chance)))
+        manner = job.manner._replace(source=job.manner.source + on_loops, reseeded=not own_seeds)
+        job, runner = replace(job, manner=manner), self._stoppable if on_loops else self.runner
         name, seconds = contract.function.name, contract.assignment.limits.case_seconds
         try:
-            [reply] = runner.run(name, [job], seconds * min(calls, 10))
+            [reply] = runner.run(name, [job], seconds * (1 + calls / 3))
         except OutOfTime as reason:
             raise Refusal(f"Your solution was stopped: {reason}.") from None
         if reply.fault and (reply.ends_run or reply.fault.kind == "missing"):
@@ -224,23 +229,73 @@ class Drawing:
             raise Unfit("it gives NaN, infinity or enormous numbers")
         return answers
 
+    def loops(self, contract: Contract) -> Loops:
+        """Raises Unfit if the answer shows when one of them stopped."""
+        name, probes = contract.function.name, []
+        unseen = any("optimize" in each for each in self.solution.program.definitions[name].imports)
+        has_loop = any(isinstance(n, ast.For | ast.While) for n in self.solution.nodes(name))
+        for number in range(PROBES * has_loop):
+            with suppress(Unfit):
+                case = probe(contract, number)
+                probes.append((case, self._rounds(contract, case)))
+        if not probes:
+            return Loops([], [], unseen or has_loop)
+        free = stopping.open_loops([(case.words, rounds) for case, rounds in probes])
+        tried = [(*each, self.ask(contract, each[0])[0]) for each in probes if free]
+        if any(self._has_history(contract, case, answer) for case, _, answer in tried[:2]):
+            raise Unfit(HISTORY)
+        slacks = ([self._slack(contract, *each, [loop]) for each in tried] for loop in free)
+        settle = (np.median(each) <= STOPPED_EARLY for each in slacks)
+        return Loops(free, list(compress(free, settle)), unseen)
+
+    def _rounds(self, contract: Contract, case: GivenCase) -> stopping.Rounds:
+        [[table]] = self.ask(contract, case, on_loops=stopping.COUNTING)
+        return dict(table[1:].astype(int).tolist())
+
+    def _slack(
+        self,
+        contract: Contract,
+        case: GivenCase,
+        rounds: stopping.Rounds,
+        whole: Answer,
+        loops: list[int],
+    ) -> float:
+        """Twice what the last rounds of these loops change, which covers what more rounds would.
+        It is 0 where a loop cannot be cut, as when it returns from inside."""
+        caps = {loop: int(rounds.get(loop, 0) * stopping.KEPT) for loop in loops}
+        with suppress(Unfit):
+            [cut] = self.ask(contract, case, on_loops=stopping.CUTTING.format(caps))
+            if [item.shape for item in whole] == [item.shape for item in cut]:
+                pairs = zip(whole, cut, strict=True)
+                return 2 * max(float(abs(a - b).max(initial=0)) / allowance(a, 1) for a, b in pairs)
+        return 0.0
+
     def _answered(
-        self, contract: Contract, case: GivenCase, iterated: bool, rng: Generator
+        self,
+        contract: Contract,
+        case: GivenCase,
+        loops: Loops,
+        rng: Generator,
+        many: tuple[int, int] | None,
     ) -> GivenCase:
         imports = self.solution.program.definitions[contract.function.name].imports
         may_draw = any("random" in name for name in imports) or "seed" in case.words
-        first, *others = answers = self.ask(contract, case, DRAWS if may_draw else 3)
-        case = _expecting(case, Expectation([item.tolist() for item in first], iterated))
-        tolerance = KIND.tolerance(contract, case)
-        if iterated:
-            self.require_no_history(contract, case, first)
-        if all(_agree(first, other, tolerance / 10) for other in others):
+        calls = many[0] if many else DRAWS if may_draw else 2
+        first, *others = answers = self.ask(contract, case, calls)
+        known = Expectation([item.tolist() for item in first], loops.iterated)
+        if loops.converging:
+            rounds = self._rounds(contract, case)
+            known.slack = self._slack(contract, case, rounds, first, loops.converging)
+            if known.slack > STOPPED_EARLY:
+                raise Unfit("its loop ends before it has converged")
+        tolerance = KIND.tolerance(contract, _expecting(case, known))
+        if all(_agree(first, other, tolerance / 4) for other in others):
             self._require_steady(contract, case, first, tolerance, rng)
-            return case
-        chance = self._chance(contract, case, answers)
-        return _expecting(case, Expectation([item.tolist() for item in first], iterated, chance))
+        else:
+            known.chance = self._chance(contract, case, answers, many)
+        return _expecting(replace(case, family=CENSUS) if many else case, known)
 
-    def require_no_history(self, contract: Contract, case: GivenCase, answer: Answer) -> None:
+    def _has_history(self, contract: Contract, case: GivenCase, answer: Answer) -> bool:
         """Right loops stop at different times. With smaller data this one stops sooner, which
         shows in the length of a history, or in a count."""
 
@@ -250,8 +305,7 @@ class Drawing:
 
         scaled = case.words.keys() & {"y", "alpha", "alphas", "l1", "beta", "start", "intercept"}
         smaller = case.words | {word: case.words[word] * RETRY_SCALE for word in scaled}
-        if outline(self.ask(contract, replace(case, words=smaller))[0]) != outline(answer):
-            raise Unfit(HISTORY)
+        return outline(self.ask(contract, replace(case, words=smaller))[0]) != outline(answer)
 
     def _require_steady(
         self, contract: Contract, case: GivenCase, answer: Answer, tolerance: float, rng: Generator
@@ -268,27 +322,30 @@ class Drawing:
             if not _agree(answer, self.ask(contract, replace(case, words=words))[0], tolerance / 4):
                 raise Unfit("the least change in them changes its answer")
 
-    def _chance(self, contract: Contract, case: GivenCase, answers: list[Answer]) -> Chance:
+    def _chance(
+        self,
+        contract: Contract,
+        case: GivenCase,
+        answers: list[Answer],
+        many: tuple[int, int] | None,
+    ) -> Chance:
         first = answers[0]
         single = sum(item.size for item in first) == 1 and bool(first[0] == first[0].round())
-        if single or len(answers) < DRAWS:
+        if (single and not many) or len(answers) < DRAWS:
             answers = self.ask(contract, case, SINGLE_DRAWS if single else DRAWS)
         if len({tuple(item.shape for item in answer) for answer in answers}) > 1:
             raise Unfit("the shape of its answer is random")
         seen = list(map(views, answers))
         tables = {name: np.array([each[name] for each in seen]) for name in seen[0]}
-        draws, bounds = tables["numbers"], {}
-        for name, table in tables.items():
-            reach = REACH * np.ptp(table, axis=0).max()
-            bounds[name] = (
-                (table.min(axis=0) - reach).tolist(),
-                (table.max(axis=0) + reach).tolist(),
-            )
+        bounds = {name: (t.min(0).tolist(), t.max(0).tolist()) for name, t in tables.items()}
+        if many:
+            return Chance(many[1], bounds, census=census(answers))
+        draws = tables["numbers"]
         values, counts = np.unique(draws, return_counts=True)
         few = single and counts.min() >= SINGLE_DRAWS / 10 and len(values) <= 6
         calls = SINGLE_DRAWS if single else STUDENT_DRAWS
         # Whether it varies and repeats depends on its own seeds, so those are put back.
-        own = self._ask(self.as_written, contract, case, calls)
+        own = self.ask(contract, case, calls, own_seeds=True)
         changes = [not _agree(own[0], answer, 1e-12) for answer in own[1:]]
         wide = np.ptp(draws, axis=0).max() >= np.ptp(draws) / 2 and draws.size > len(draws) * 10
         varies = any(changes) and bool(wide or few or "seed" in case.words)
@@ -300,6 +357,11 @@ def unanswered(contract: Contract, drawn: dict[str, Any]) -> GivenCase:
     words = {word: value for word, value in drawn.items() if word in contract.function.words}
     like = Design.of(contract.convention), drawn["X"], drawn["y"], np.zeros(1), np.zeros((1, 1))
     return GivenCase(contract.kind, "drawn", *like, words=words)
+
+
+def probe(contract: Contract, number: int = 0) -> GivenCase:
+    """The same whatever the seed."""
+    return unanswered(contract, inputs.large(contract, number, np.random.default_rng(number)))
 
 
 def _expecting(case: GivenCase, expectation: Expectation) -> GivenCase:

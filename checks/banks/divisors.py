@@ -11,7 +11,6 @@ from msgspec import structs
 
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.given import GivenCase
-from lassocheck.checks.loading.program import Program, Statement
 from lassocheck.reference.objectives import Array
 
 
@@ -49,18 +48,12 @@ def takes_deviation(node: ast.AST) -> bool:
     return (getattr(function, "attr", "") or getattr(function, "id", "")) in ("std", "nanstd")
 
 
-def with_other_divisor(program: Program) -> Program:
+class OtherDivisor(ast.NodeTransformer):
     """For a function that standardises on the way to its answer."""
 
-    def changed(statement: Statement) -> Statement:
-        tree = ast.parse(statement.code)
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Call) and takes_deviation(node):
-                others = [keyword for keyword in node.keywords if keyword.arg != "ddof"]
-                given = [ast.unparse(k.value) for k in node.keywords if k.arg == "ddof"]
-                node.keywords = [*others, ast.keyword("ddof", ast.Constant(int(given != ["1"])))]
-        return structs.replace(statement, code=ast.unparse(tree))
-
-    siblings = {name: tuple(map(changed, body)) for name, body in program.siblings.items()}
-    statements = tuple(map(changed, program.statements))
-    return structs.replace(program, statements=statements, siblings=siblings)
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if takes_deviation(node):
+            others = [keyword for keyword in node.keywords if keyword.arg != "ddof"]
+            given = [ast.unparse(k.value) for k in node.keywords if k.arg == "ddof"]
+            node.keywords = [*others, ast.keyword("ddof", ast.Constant(int(given != ["1"])))]
+        return self.generic_visit(node)

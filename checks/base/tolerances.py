@@ -49,8 +49,9 @@ CONVERGED = 1e-3
 # A traced step is exact within this share, which leaves room for single precision.
 EXACT_STEP = 1e-4
 # A function that iterates is compared with the instructor's at coefficients of size 3, where
-# stopping at a change of 1e-3 errs by a tenth of this or less.
-ITERATED = 1e-2
+# descent that stops at a change of 1e-3 errs by less than the first. No stopping rule explains more
+# than the second, and an error between the two is held for review.
+ITERATED, STOPPED_EARLY = 1e-3, 1e-2
 # An answer's size counts as at least this many tolerances, so that rounding around 0 passes.
 LEAST_SIZE = 100
 # Inputs are moved by this share. If the answer then jumps, right functions may differ on them.

@@ -1,6 +1,7 @@
 """The edge: turn a case into calls in the course's convention, and the reply back again."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any, Self
 
@@ -18,7 +19,7 @@ from lassocheck.checks.base.schema import (
     Shape,
 )
 from lassocheck.checks.cases.case import Case
-from lassocheck.checks.cases.given import GivenCase
+from lassocheck.checks.cases.given import CENSUS, GivenCase
 from lassocheck.checks.cases.kind import Kind, Misread
 from lassocheck.checks.cases.kind_groups import COMPARED, SOLVERS, THRESHOLDS
 from lassocheck.checks.cases.trial import Trial
@@ -149,12 +150,15 @@ class Contract:
         args = tuple(values.get(word, word) for word in self.function.arguments)
         return Call(args, {key: values.get(w, w) for key, w in self.function.keywords.items()})
 
+    @cached_property
+    def _source(self) -> str:
+        return as_source(self.function) if self.function.call else ""
+
     def job(self, case: Case) -> Job:
         calls = tuple(self.call(case, n) for n in range(self.kind_for(case).calls(case)))
         unpack = self.separate_intercept or self.function.extra_returns
-        source = as_source(self.function) if self.function.call else ""
         given = isinstance(case, GivenCase)
-        manner = Manner(source, whole=given, streams=given)
+        manner = Manner(self._source, whole=given, streams=given, reseeded=case.family == CENSUS)
         return Job(calls, unpack, case.X.shape[1] * (case.form == "traced"), manner=manner)
 
     def read(self, case: Case, reply: Reply) -> Trial:

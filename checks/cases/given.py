@@ -9,21 +9,33 @@ from msgspec import Struct
 from lassocheck.checks.cases.case import Case
 from lassocheck.reference.objectives import Array
 
+CENSUS = "census"  # the family of cases on which a random function is called many times
+
+
+class Census(Struct):
+    """Many answers of a random function, as claims/frequencies.py describes them."""
+
+    by_row: bool  # each item always holds the same numbers, so their places count
+    counted: list[list[float]]  # for each group of numbers, the values that recur in it
+    traits: list[list[float]] = []  # each over all the answers
+
 
 class Chance(Struct, omit_defaults=True):
     """What all the answers of a random function have in common."""
 
     calls: int  # to make. The last has the first one's seed
-    bounds: dict[str, tuple[list[float], list[float]]]  # of each of its `views`
+    bounds: dict[str, tuple[list[float], list[float]]]  # the least and most of its `views`
     values: list[float] = []  # all that it gives, if that is one of a few whole numbers
     varies: bool = False  # the answer is the draw itself, so another draw must change it
     repeats: bool = False  # its seed decides the answer
+    census: Census | None = None
 
 
 class Expectation(Struct, omit_defaults=True):
     items: list[Any]  # of the answer, each a number or nested lists
     iterated: bool = False  # it depends on where a loop stops
     chance: Chance | None = None
+    slack: float = 0.0  # as a tolerance, how much that can move it
 
     @property
     def arrays(self) -> list[Array]:

@@ -1,14 +1,18 @@
 """The claim about a function that is compared with the instructor's own."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from lassocheck.checks.base.tolerances import LEAST_SIZE
+from lassocheck.checks.base.tolerances import ITERATED, LEAST_SIZE, STOPPED_EARLY
+from lassocheck.checks.cases.case import Case
+from lassocheck.checks.cases.contract import Contract
 from lassocheck.checks.cases.given import Chance, GivenCase, views
 from lassocheck.checks.cases.kind_groups import COMPARED
 from lassocheck.checks.cases.trial import Numbers
 from lassocheck.checks.claims.claim import Finding, Findings, claim, fail, within
+from lassocheck.checks.claims.frequencies import unlike
 from lassocheck.reference.objectives import Array
 
 OUT_OF_BOUNDS = {
@@ -16,10 +20,14 @@ OUT_OF_BOUNDS = {
     "sorted": "the answer does not hold the numbers that every right one holds",
     "rows": "rows that belong together are parted",
 }
+BIASED = "its answers do not fall as a right function's do"
+BEYOND_CHANCE = 3  # cases that a random function must fail outright, or else a person decides
+REACH = 1.5  # the gap between two sets of draws that fails, as a share of their ranges together
 
 
 def allowance(item: Array, tolerance: float) -> float:
-    return tolerance * max(float(np.abs(item).max(initial=0)), min(LEAST_SIZE * tolerance, 1))
+    least = 1 if tolerance >= ITERATED else LEAST_SIZE * tolerance  # stopping rules are absolute
+    return tolerance * max(float(np.abs(item).max(initial=0)), least)
 
 
 @claim("same-answer", kinds=COMPARED)
@@ -50,9 +58,13 @@ def _differs(name: str, theirs: Array, ours: Array, call: int, *index: int) -> s
 def _by_chance(trial: Numbers, chance: Chance) -> Findings:
     seen = list(map(views, trial.answers))
     for name, (low, high) in chance.bounds.items():
-        theirs = np.array([each[name] for each in seen])
-        beyond = np.maximum(np.maximum(low - theirs, theirs - high), 0)
-        finding = within(trial, beyond, allowance(np.array(high), trial.tolerance), lambda *_: "")
+        theirs, spread = np.array([each[name] for each in seen]), np.subtract(high, low).max()
+        allowed = allowance(np.array(high), trial.tolerance)
+        least, most = theirs, theirs
+        if spread > allowed:  # a right function may draw more widely, so all must be far
+            least, most = theirs.min(axis=0, keepdims=True), theirs.max(axis=0, keepdims=True)
+        gaps = np.maximum(low - most, least - high) - REACH * (spread + (most - least).max())
+        finding = within(trial, np.maximum(gaps, 0), allowed, lambda *_: "")
         yield finding._replace(message=OUT_OF_BOUNDS[name])
     draws = np.array([each["numbers"] for each in seen])
     if chance.varies and (draws == draws[0]).all():
@@ -64,3 +76,27 @@ def _by_chance(trial: Numbers, chance: Chance) -> Findings:
         listed = [", ".join(f"{v:g}" for v in values[:10]) for values in (given, chance.values)]
         message = f"{chance.calls} calls give {listed[0]}; they should give each of {listed[1]}"
         yield fail(trial, chance.calls - 1, message)
+    if chance.census:
+        allowed = allowance(np.array(chance.bounds["numbers"]), trial.tolerance)
+        if event := unlike(trial.answers, chance.census, allowed):
+            yield fail(trial, chance.calls - 1, f"{BIASED}: {event}")
+
+
+def doubt_about(
+    failures: list[Finding], cases: list[Case], contract: Contract, *, draws: bool, iterates: bool
+) -> str:
+    """Why a function that fails may be right, given what its source does."""
+    given = [case.expectation for case in cases if isinstance(case, GivenCase) and case.expectation]
+    random = any(each.chance for each in given)
+    if draws and not random:
+        return "draws random numbers and the solution does not, so both may be right."
+    trials = [trial for each in failures if isinstance(trial := each.trial, Numbers)]
+    if not trials or any(trial.trouble for trial in trials):
+        return ""
+    if random and sum(not each.message.startswith(BIASED) for each in failures) < BEYOND_CHANCE:
+        return f"may be biased, or draw in another fair way: {failures[-1].message}."
+    iterates |= any(each.iterated for each in given)
+    loosely = (same_answer.judge([replace(trial, tolerance=STOPPED_EARLY)]) for trial in trials)
+    if iterates and not (contract.function.tolerance or any(each.failed for each in loosely)):
+        return f"is within {STOPPED_EARLY:.0%} of the solution, and may only stop its loop sooner."
+    return ""

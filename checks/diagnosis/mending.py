@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from lassocheck.checks.cases.given import GivenCase
+from lassocheck.checks.cases.given import CENSUS, GivenCase
 from lassocheck.checks.claims import Claim
 from lassocheck.checks.claims.descent import converges
 from lassocheck.checks.claims.edges import accuracy, zero_column, zero_response
@@ -64,7 +64,8 @@ class Mender:
             item for item, f in zip(outcome.items, outcome.findings, strict=True) if f.failed
         ]
         first = min(
-            failures, key=lambda item: sum(t.case.X.size * len(t.case.alphas) for t in item)
+            [item for item in failures if item[0].case.family != CENSUS] or failures,
+            key=lambda item: sum(t.case.X.size * len(t.case.alphas) for t in item),
         )
         fault = next(filter(None, (trial.reply.fault for trial in first)), None)
         self.raised_at = code.raised_at(fault.traceback) if fault else None
@@ -144,6 +145,7 @@ class Mender:
             budget = (
                 COSTLY_EDITS if case.costly else budget * (1 if case.expectation.iterated else 3)
             )
+            budget //= case.chance.calls // 6 if case.chance else 1
         elif self.claim is converges:
             order, budget = ["limit", *order], SLOW_EDITS
         elif self.claim is accuracy:

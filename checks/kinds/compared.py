@@ -66,8 +66,9 @@ class Compared(Kind):
         return case.expectation.arrays if isinstance(case, GivenCase) and case.expectation else []
 
     def tolerance(self, contract: Contract, case: Case) -> float:
-        iterated = isinstance(case, GivenCase) and case.expectation and case.expectation.iterated
-        usual = max(contract.assignment.tolerances.closed_form, ITERATED * bool(iterated))
+        usual = contract.assignment.tolerances.closed_form
+        if isinstance(case, GivenCase) and case.expectation and case.expectation.iterated:
+            usual = max(usual, ITERATED, case.expectation.slack)
         return contract.function.tolerance or usual
 
     def unread(self, contract: Contract, case: Case, reply: Reply) -> Numbers:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from lassocheck.checks.base.expressions import top_level
-from lassocheck.checks.cases.given import GivenCase
+from lassocheck.checks.cases.kind_groups import COMPARED
 from lassocheck.checks.cases.trial import Trial
+from lassocheck.checks.claims.comparison import doubt_about
 from lassocheck.checks.claims.descent import coordinate_descent
+from lassocheck.checks.diagnosis.code import OwnCode
 from lassocheck.checks.loading.program import Definition, Statement
 from lassocheck.checks.marking.marked import Marked
 from lassocheck.checks.running.delegation import library_among
@@ -47,15 +49,15 @@ def _unjudged(one: Marked, definition: Definition) -> Iterator[str]:
     contract = one.plan.contract
     if contract.function.call and contract.language != "Python":
         yield f"{one.name} is written in {contract.language}, and its `call` is for Python."
-    cases = [case for case in one.plan.cases if isinstance(case, GivenCase)]
-    draws = any("random" in name for name in definition.imports)
-    if (
-        cases
-        and draws
-        and one.standing in ("slip", "wrong")
-        and not any(case.chance for case in cases)
-    ):
-        yield f"{one.name} draws random numbers and the solution does not, so both may be right."
+    if one.own and one.code and contract.kind in COMPARED and one.standing in ("slip", "wrong"):
+        draws = any("random" in name for name in definition.imports)
+        optimises = any("optimize" in name for name in definition.imports)
+        iterates = optimises or OwnCode(one.code.program, one.name).iterates
+        failures = one.own.failures(one.plan.core)
+        if doubt := doubt_about(failures, one.plan.cases, contract, draws=draws, iterates=iterates):
+            yield f"{one.name} {doubt}"
+        elif one.mend and one.mend.edit.sort == "limit" and iterates:
+            yield f"{one.name} is right if its loop runs for longer."
 
 
 def _left_open(one: Marked, callees: list[Marked]) -> Iterator[str]:

@@ -23,6 +23,7 @@ from numpy.random import bit_generator
 from numpy.random import seed as seed_numpy
 
 from lassocheck.checks.running.patching import Patch, Patcher
+from lassocheck.checks.running.reseeding import reseeded
 from lassocheck.checks.running.shortening import SHORTENER
 from lassocheck.checks.running.tracing import Tracer
 
@@ -44,6 +45,7 @@ class Manner(NamedTuple):
     source: str = ""  # defines `call`, which takes the arguments and uses the function
     whole: bool = False  # every number in the result counts, however it is nested
     streams: bool = False  # each call gets other random numbers
+    reseeded: bool = False  # even if the function sets a seed
     sweeps: int = 0  # if given, loops of sweeps and any trace may be cut short
 
 
@@ -228,6 +230,8 @@ class Caller(NamedTuple):
                 scope = {"np": numpy, name: function}
                 exec(_compiled_call(manner.source), scope)
                 function = scope["call"]
+            if manner.reseeded:
+                function = reseeded(function, functions)
             SHORTENER.begin(manner.sweeps)
             with tracer.watching() if traced else contextlib.nullcontext():
                 answer: dict[str, Any] = _answer(function, calls, unpack, manner)

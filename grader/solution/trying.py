@@ -10,12 +10,12 @@ import numpy as np
 
 from lassocheck.checks.assignment.contracts import contracts
 from lassocheck.checks.assignment.reading import parse
-from lassocheck.checks.banks.answering import Drawing, Unfit, echoes, unanswered
+from lassocheck.checks.banks.answering import Drawing, Unfit, echoes, probe
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.expressions import lines
 from lassocheck.checks.cases.case import Case, Design
 from lassocheck.checks.cases.contract import Contract
-from lassocheck.checks.cases.drawing import inputs
+from lassocheck.checks.cases.given import GivenCase
 from lassocheck.checks.cases.kind_groups import COMPARED
 from lassocheck.checks.judging.plan import Plan
 from lassocheck.checks.judging.run import run_plan
@@ -24,6 +24,7 @@ from lassocheck.checks.running.calling import Manner
 
 Table = dict[str, Any]
 TRIAL_CASES = 7
+IDLE_CASES = 20  # a coordinate's update is 0, or leaves it alone, on many
 KEYS = "list(chr(10).join({}.keys()).encode())"  # only numbers can come back
 WATCH = """\
 def call({words}):
@@ -57,10 +58,8 @@ class Trials:
             if contract.kind not in COMPARED:
                 return "" if any(map(self._solves, contract.readings())) else "its answers differ"
             for number in range(2):
-                case = unanswered(contract, self.words(contract, number))
-                [answer] = self.drawing.ask(contract, case)
-                if self.drawing.solution.iterates(contract):
-                    self.drawing.require_no_history(contract, case, answer)
+                self.drawing.ask(contract, probe(contract, number))
+            self.drawing.loops(contract)
         except (Refusal, Unfit) as reason:
             return str(reason)
         return ""
@@ -69,23 +68,25 @@ class Trials:
         """A call that works may still hide mistakes. Data that are standardised already hide
         those of a function that standardises, and a dict's values hide those in its keys."""
         contract, call = self.contract(table), table["call"]
-        case = unanswered(contract, self.words(contract))
-        [answer] = self.drawing.ask(contract, case)
-        if any(echoes(case, answer)) or all(np.allclose(item, 0) for item in answer):
+        cases = (probe(contract, number) for number in range(IDLE_CASES))
+        if all(self._is_idle(contract, case) for case in cases):
             raw = table | {"call": re.sub(r"\b([Xy])\b(?!=)", r"\1_raw", call)}
             table = table if self.failure(raw) else raw
         *steps, last = table["call"].split("; ")
         listing = self.contract(table | {"call": "; ".join([*steps, KEYS.format(last)])})
         with suppress(Unfit):
-            [[letters]] = self.drawing.ask(listing, unanswered(listing, self.words(listing)))
+            [[letters]] = self.drawing.ask(listing, probe(listing))
             keys = bytes(letters.astype("uint8").tolist()).decode().split("\n")
             items = ", ".join(f"result[{key!r}]" for key in keys)
             keyed = table | {"call": "; ".join([*steps, f"result = {last}", items])}
             table = table if self.failure(keyed) else keyed
         return table
 
-    def words(self, contract: Contract, number: int = 0) -> dict[str, Any]:
-        return inputs.large(contract, number, np.random.default_rng(number))
+    def _is_idle(self, contract: Contract, case: GivenCase) -> bool:
+        with suppress(Unfit):
+            [answer] = self.drawing.ask(contract, case)
+            return any(echoes(case, answer)) or all(np.allclose(item, 0) for item in answer)
+        return False
 
     def _solves(self, contract: Contract) -> bool:
         design, kind = Design.of(contract.convention), contract.kind
@@ -98,13 +99,13 @@ class Trials:
         plan = Plan(contract, self._cases[design, kind.name], [])
         needed = (kind.core, "output-shape", "intercept")
         plan.checks = {claim: items for claim, items in plan.checks.items() if claim.id in needed}
-        timed = TimedRunner(self.drawing.as_written, contract.assignment.limits.case_seconds)
+        timed = TimedRunner(self.drawing.runner, contract.assignment.limits.case_seconds)
         return not run_plan(plan, timed, needs_retry=False, suspect=True).missed
 
     def shapes_passed(
         self, caller: Table, callee: str, parameters: Sequence[str]
     ) -> dict[str, tuple[int, ...]]:
-        """What one function gives another's parameters, when it gets the first `words`."""
+        """What one function gives another's parameters, when it gets the first probe."""
         contract = self.contract(
             {"name": caller["name"], "kind": "compared", "call": caller["call"]}
         )
@@ -115,9 +116,9 @@ class Trials:
             parameters=list(parameters),
             statements="; ".join(lines(function, {})),
         )
-        job = contract.job(unanswered(contract, self.words(contract)))
+        job = contract.job(probe(contract))
         job = replace(job, manner=Manner(source), unpack=False)
-        [reply] = self.drawing.as_written.run(function.name, [job], 10)
+        [reply] = self.drawing.runner.run(function.name, [job], 10)
         seen = [] if reply.fault or reply.values[0][0] is None else reply.values[0][0].tolist()
         return {
             n: tuple(map(int, row[1 : 1 + int(row[0])]))

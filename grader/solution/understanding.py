@@ -16,11 +16,12 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
-from lassocheck.checks.banks.answering import HISTORY, Solution
+from lassocheck.checks.banks.answering import HISTORY, Drawing, Solution
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.expressions import inputs, top_level
 from lassocheck.checks.base.schema import Assignment, Convention, Environment, Function
 from lassocheck.checks.cases.contract import DIVISORS
+from lassocheck.checks.cases.drawing.inputs import large
 from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.checks.inference import subjects
 from lassocheck.checks.inference.calls import AUTO, Choice
@@ -83,7 +84,7 @@ def understand(path: Path) -> Understood:
     with subjects.in_file(path, names, Assignment()) as subject:
         likely = [each for each in tasks.values() if _may_solve(each, written)]
         inferred = {each.name: _inferred(subject, each, written) for each in likely}
-    with found.solution.drawing(found.solution.program) as drawing:
+    with Drawing(found.solution, found.solution.program) as drawing:
         maker = _TableMaker(found, written, Trials(drawing))
         maker.solvers({name: each for name, each in inferred.items() if each})
         definitions = found.solution.program.definitions
@@ -333,7 +334,7 @@ class _TableMaker:
 
     def _unlike(self, choice: str, shape: tuple[int, ...]) -> tuple[int, bool]:
         contract = self.trials.contract({"kind": "compared", "call": "it()"})
-        its = np.shape(eval(choice, {"np": np}, self.trials.words(contract)))
+        its = np.shape(eval(choice, {"np": np}, large(contract, 0, np.random.default_rng(0))))
         return abs(len(its) - len(shape)), its != shape
 
 

@@ -10,7 +10,6 @@ import tomlkit
 from lassocheck.checks.assignment.contracts import contracts
 from lassocheck.checks.base.expressions import top_level
 from lassocheck.checks.base.schema import Assignment, Convention
-from lassocheck.checks.base.tolerances import ITERATED
 from lassocheck.checks.cases.kind_groups import COMPARED, ON_DATA, SOLVERS
 from lassocheck.checks.cases.notation import objective
 from lassocheck.checks.kinds import KINDS
@@ -117,8 +116,6 @@ def summary(found: Understood, assignment: Assignment) -> Iterator[str]:
     for contract in contracts(assignment):
         function, kind = contract.function, contract.kind
         what = "compared with yours" if kind in COMPARED else kind.name
-        if kind in COMPARED and found.solution.iterates(contract):
-            what += f", to {ITERATED:.0%} as it iterates"
         what += f", for {objective(contract)}" * (kind in ON_DATA)
         yield f"{function.name} ({function.points:g} points): {what}"
         yield f"    {found.tables[function.name]['call']}"

@@ -5,7 +5,7 @@ from commands import lassocheck
 from solvers import report_on, scores
 
 from lassocheck.checks.assignment.reading import parse, read_assignment
-from lassocheck.checks.banks.answering import Solution
+from lassocheck.checks.banks.answering import Drawing, Solution
 from lassocheck.checks.banks.bank import Bank
 from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
@@ -88,7 +88,7 @@ def test_a_standardiser_gets_data_that_are_not_standardised(tmp_path):
     solution = Solution(
         tmp_path / "mine.py", parse({"convention": convention, "functions": {"zscore": table}})
     )
-    with solution.drawing(solution.program) as drawing:
+    with Drawing(solution, solution.program) as drawing:
         assert Trials(drawing, convention).sharpened(table)["call"] == "zscore(X_raw)"
     with pytest.raises(Refusal, match="doing nothing would pass"):
         solution.answered(Bank(Design(), {}, {}), "seed")

@@ -154,6 +154,11 @@ def test_every_way_of_marking_an_answer(tmp_path):
     assert all(kept in blank for kept in ("Kept.", "class M:\n    def fit(self):", "kept = 1"))
     with pytest.raises(Refusal, match="never began"):
         Blanker(()).code("x = 1\n### END SOLUTION", "cell 1")
+    for later in ([], cells):
+        unended = new_notebook(cells=[new_markdown_cell("### Solution"), *later])
+        (tmp_path / "mine.ipynb").write_text(json.dumps(unended))
+        with pytest.raises(Refusal, match="cell 1, line 1 begins a solution that never ends"):
+            Blanker(()).notebook(tmp_path / "mine.ipynb")
 
 
 def test_an_edit_that_may_only_make_up_for_a_helper_is_held(marker):

@@ -1,0 +1,104 @@
+"""Functions whose right versions differ: those that draw at random, and those that iterate."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from solvers import report_on
+
+from lassocheck.checks.assignment.reading import parse
+from lassocheck.checks.banks import answering
+from lassocheck.checks.banks.bank import Bank
+from lassocheck.checks.cases.case import Design
+from lassocheck.checks.claims.frequencies import census, unlike
+from lassocheck.checks.diagnosis.mending import Mender
+from lassocheck.checks.marking.marker import Marker
+
+SOLUTION = """
+import numpy as np
+from numpy.random import seed as set_seed
+def split(x, y, ratio):
+    set_seed(0)
+    x = np.random.permutation(x)
+    set_seed(0)
+    y = np.random.permutation(y)
+    k = int(ratio * len(y))
+    return x[:k], x[k:], y[:k], y[k:]
+def noisy(y, t):
+    return y + np.random.normal(0, t, len(y))
+def mse(y, fitted):
+    i, total = 0, 0.0
+    while i < len(y):
+        total, i = total + (y[i] - fitted[i]) ** 2, i + 1
+    return total / len(y)
+def fitted(X, y, lam):
+    w = np.zeros(X.shape[1])
+    for _ in range(20):
+        for j, x in enumerate(X.T):
+            w[j] = x @ (y - X @ w + x * w[j]) / (x @ x + lam)
+    return X @ w
+"""
+CALLS = ("split(x, y, ratio)", "noisy(y, t)", "mse(y, y_hat)", "fitted(X, y, alpha)")
+SPLIT = """
+def split(x, y, ratio):
+    n, k = len(y), int(ratio * len(y))
+    train = {}
+    test = np.setdiff1d(np.arange(n), train)
+    return x[train], x[test], y[train], y[test]
+"""
+GRADIENT = """
+def fitted(X, y, lam):
+    A, w = X.T @ X + lam * np.eye(X.shape[1]), np.zeros(X.shape[1])
+    while abs(step := (X.T @ y - A @ w) / np.trace(A)).max() > {}:
+        w += step
+    return X @ w
+"""
+
+
+@pytest.fixture(scope="module")
+def marker_of(tmp_path_factory):
+    path = tmp_path_factory.mktemp("chance") / "mine.py"
+    path.write_text(SOLUTION)
+    tables = {call.partition("(")[0]: {"kind": "compared", "call": call} for call in CALLS}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(answering, "EXAMPLES", 0)
+        solution = answering.Solution(path, parse({"functions": tables}))
+        bank = solution.answered(Bank(Design(), {}, {}), "seed")
+    return cache(lambda name: Marker(parse({"functions": {name: tables[name]}}), bank))
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "outcome"),
+    [
+        ("split", "", "full"),
+        ("split", SPLIT.format("np.sort(np.random.default_rng(1).choice(n, k, False))"), "full"),
+        ("split", SPLIT.format("np.random.permutation(k)"), "held"),
+        ("split", SPLIT.format("np.random.permutation(n - 1)[:k]"), "held"),
+        ("split", SPLIT.format("np.argsort(y + 9 * np.random.randn(n))[:k]"), "held"),
+        ("split", SOLUTION.replace("set_seed(0)\n    y", "y"), "loses"),
+        ("noisy", "def noisy(y, t): return y - t * np.random.randn(len(y))", "full"),
+        ("noisy", "def noisy(y, t): return y + t * np.random.normal(0.3, 1, len(y))", "held"),
+        ("noisy", "def noisy(y, t): return y + 1.5 * t * np.random.randn(len(y))", "held"),
+        ("noisy", "def noisy(y, t): return 99 + t * np.random.randn(len(y))", "loses"),
+        ("mse", "def mse(y, f): return np.mean((y - f) ** 2) * 1.002", "loses"),
+        ("fitted", GRADIENT.format(1e-5), "full"),
+        ("fitted", GRADIENT.format(2e-4), "held"),
+        ("fitted", GRADIENT.format(1e-2), "held"),
+        ("fitted", SOLUTION.replace("+ lam", "+ 1.01 * lam"), "held"),
+        ("fitted", SOLUTION.replace("+ lam", "+ 2 * lam"), "loses"),
+    ],
+    ids=lambda value: "" if "(" in value else value,
+)
+def test_only_a_sure_mistake_loses_marks(marker_of, name, code, outcome, monkeypatch):
+    every = Mender._candidates
+    limits = lambda self: [m for m in every(self) if m.edit.sort == "limit"]  # noqa: E731
+    monkeypatch.setattr(Mender, "_candidates", limits if name == "fitted" else lambda self: [])
+    report = report_on(SOLUTION + code, marker_of(name))
+    assert (report.earned == 10, bool(report.review)) == (outcome == "full", outcome == "held")
+
+
+def test_heavy_tails_raise_no_alarm():
+    rng = np.random.default_rng(0)
+    for draws in rng.standard_cauchy((50, 450, 1, 3)):
+        assert not unlike(draws[300:], census(draws[:300]), 1e-4)
+    assert unlike(draws[300:] / 10, census(draws[:300]), 1e-4)
