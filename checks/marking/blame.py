@@ -27,8 +27,8 @@ def assess(
     Ours would hide a wrong further argument, so a helper that is given one is also tried mended.
     A failure there proves nothing, as the edit may have missed the branch that takes the argument.
     """
-    marked = _Blame(run, code, helpers, unreplaced).settled(done)
-    steered = [one for one in helpers if one.mend and code.passes_more(one.plan.contract.function)]
+    blame = _Blame(run, code, helpers, unreplaced)
+    marked, steered = blame.settled(done), [one for one in blame.steered if one.mend]
     if steered and marked.standing == "right" and not run.right:
         others = [one for one in helpers if one not in steered]
         if _Blame(run, code, others, [*unreplaced, *steered]).settled(done).standing != "right":
