@@ -152,5 +152,6 @@ class Mender:
             order = ["limit", *order]
         elif self.claim in (zero_column, zero_response, boundary):
             order = ["guard", *order]
-        mends.sort(key=lambda m: order.index(m.edit.sort) - 6.5 * (m.spot == self.raised_at))
+        rank, raised_at = {sort: order.index(sort) for sort in order}, self.raised_at
+        mends.sort(key=lambda m: rank[m.edit.sort] - 6.5 * bool(raised_at and m.spot == raised_at))
         return mends[:budget]

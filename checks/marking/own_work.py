@@ -84,12 +84,18 @@ def _stand_in(contract: Contract) -> tuple[str, str, int, tuple[str, ...]]:
 
     function, plain = contract.function, getattr(stand_ins, contract.kind.name)
     terms = contract.terms | {"twist": "sample-deviation" * contract.sample_deviation}
-    source = "\n".join(
-        [
-            inspect.getsource(conventions),
-            inspect.getsource(plain),
-            f"{function.name} = in_convention({plain.__name__}, {terms!r})",
-        ]
-    )
+    source = f"import numpy as np\nfrom typing import Any\n{inspect.getsource(plain)}"
+    if _is_plain(contract, tuple(inspect.signature(plain).parameters)):
+        source += f"{function.name} = {plain.__name__}"  # translating would double its time
+    else:
+        source += inspect.getsource(conventions)
+        source += f"{function.name} = in_convention({plain.__name__}, {terms!r})"
     source = (r_step(terms) if contract.language == "R" else "") or source
     return function.name, source, len(function.arguments), tuple(function.keywords)
+
+
+def _is_plain(contract: Contract, parameters: tuple[str, ...]) -> bool:
+    function = contract.function
+    same_call = tuple(function.arguments) == parameters and not function.keywords
+    same_problem = contract.objective == "rss" and contract.convention.intercept == "none"
+    return same_call and same_problem and not function.extra_returns
