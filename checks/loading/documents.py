@@ -11,7 +11,7 @@ from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.base.languages import Language
 from lassocheck.checks.base.text import printable
 from lassocheck.checks.loading.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_SOURCE_CHARS
-from lassocheck.checks.loading.markdown import chunks
+from lassocheck.checks.loading.markdown import chunks, with_reuse
 from lassocheck.checks.loading.repairs import from_colab
 
 _OTHER_FORMATS = {
@@ -99,11 +99,14 @@ def read_documents(path: str, data: bytes) -> list[Document]:
 
 
 def _read_markdown(path: str, text: str) -> list[Document]:
-    """Lines keep their numbers in the file."""
+    """Lines keep their numbers in the file, up to a chunk's first `<<label>>`."""
     name, found = path.rpartition("/")[2], list(chunks(text))
+    if not found and is_markdown(path):
+        found = list(chunks(text, plain=True))
     _check_length(sum(len(chunk.source) for chunk in found))
     if len(found) > MAX_CELLS:
         raise Unreadable(f"has {len(found):,} chunks, over the limit of {MAX_CELLS:,}")
+    found = with_reuse(found)
     python, r = (
         [Cell(name, c.source, c.line, c.shown_only) for c in found if c.engine == engine]
         for engine in ("python", "r")

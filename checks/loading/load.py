@@ -46,17 +46,21 @@ def load(
         raise Unreadable(f"There are {len(paths):,} code files, over the limit of {MAX_FILES}.")
     with _reading_code():
         submission = Sources(files, top_levels(wanted), adapter, modules)
-        first, *others = _in_each_language(submission, paths)
-        program, later = first(), [partial(_in_other_language, make) for make in others]
-        if submission.has_shown_chunks():
+        program = _program(submission, paths)
+        if submission.left_out_chunks:
             sources = Sources(files, submission.wanted, adapter, modules, shown=True)
-            shown = partial(_load, sources, paths)
+            shown = partial(_program, sources, paths)
             # Code that is only shown is graded unasked only where no code that runs competes.
             if not _written(program) and _written(whole := shown()):
                 program = whole
             else:
-                later.append(partial(_with_shown_chunks, shown))
-        return with_methods(_with_alternatives(program, later), wanted)
+                program = _with_alternatives(program, [partial(_with_shown_chunks, shown)])
+        return with_methods(program, wanted)
+
+
+def _program(submission: Sources, paths: list[str]) -> Program:
+    first, *others = _in_each_language(submission, paths)
+    return _with_alternatives(first(), [partial(_in_other_language, make) for make in others])
 
 
 def _in_each_language(submission: Sources, paths: list[str]) -> list[Callable[[], Program]]:
@@ -121,11 +125,9 @@ def _written(program: Program) -> int:
 
 
 def _in_other_language(make: Callable[[], Program]) -> Iterator[Alternative]:
-    try:
-        other = make()
-    except NoR as reason:
-        raise Unreadable(str(reason)) from None
-    yield Alternative(f"from {other.file} instead", replace(other, confined=True))
+    other = make()
+    phrase = printable(f"from the {other.language} of {other.file} instead")
+    yield Alternative(phrase, replace(other, confined=True))
 
 
 def _with_shown_chunks(make: Callable[[], Program]) -> Iterator[Alternative]:
@@ -145,8 +147,11 @@ def _with_alternatives(
     def later() -> Iterator[Alternative]:
         pending = (other for make in (program.alternatives, *others) for other in make())
         while True:
-            with _reading_code():
-                other = next(pending, None)
+            try:
+                with _reading_code():
+                    other = next(pending, None)
+            except NoR as reason:
+                raise Unreadable(str(reason)) from None
             if other is None:
                 return
             yield other

@@ -33,7 +33,7 @@ _LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "sklearn", "pandas", "
 class Sources:
     """The files, each read and parsed at most once.
 
-    `shown` adds the Python chunks that Quarto would only show.
+    `shown` adds the chunks that Quarto or knitr would only show.
     """
 
     def __init__(
@@ -47,6 +47,7 @@ class Sources:
     ) -> None:
         self.files = files
         self.shown = shown
+        self.left_out_chunks = False  # of the files read so far
         self.wanted = wanted
         self.adapter = Cell(ADAPTER, adapter)
         self.provided = provided
@@ -57,21 +58,20 @@ class Sources:
 
     def documents(self, path: str) -> list[Document]:
         if path not in self._documents:
-            self._documents[path] = read_documents(path, self.files[path])
+            documents = read_documents(path, self.files[path])
+            if not self.shown and any(c.shown_only for each in documents for c in each.cells):
+                self.left_out_chunks = True
+                run = (
+                    replace(d, cells=[c for c in d.cells if not c.shown_only]) for d in documents
+                )
+                documents = [each for each in run if each.cells]
+            self._documents[path] = documents
         return self._documents[path]
 
     def document(self, path: str) -> Document:
         """The file's Python."""
         python = (each for each in self.documents(path) if each.language == "Python")
-        document = next(python, Document(path, []))
-        return replace(
-            document, cells=[c for c in document.cells if self.shown or not c.shown_only]
-        )
-
-    def has_shown_chunks(self) -> bool:
-        """In the Python of the files read so far."""
-        python = (d for each in self._documents.values() for d in each if d.language == "Python")
-        return any(cell.shown_only for each in python for cell in each.cells)
+        return next(python, Document(path, []))
 
     def parse(self, cells: Collection[Cell]) -> list[Passage]:
         unread = [cell for cell in cells if cell not in self._passages]

@@ -60,7 +60,7 @@ def r_program(
             seen.add(path)
             for step in files[path]:
                 named = {_file_name(text) for text in step.uses.strings}
-                surely = "source" in step.uses.calls_now and not step.shown_only
+                surely = "source" in step.uses.calls_now and not step.idle
                 called = surely or (everything and "source" in step.uses.called)
                 sourced = [each for each in paths if called and _file_name(each) in named]
                 yield from (s for each in sourced[:1] if each not in seen for s in run(each))
@@ -70,7 +70,7 @@ def r_program(
         steps = list(run(main))
         for path in (path for path in paths if path not in seen):
             steps[:0] = run(path)
-        steps.sort(key=lambda step: everything or not step.shown_only)
+        steps.sort(key=lambda step: everything or not step.idle)
         return RReading(main, steps, wanted, adapter, sorted(map(_file_name, paths)))
 
     paths = sorted(files, key=merit, reverse=True)
@@ -221,7 +221,7 @@ class RReading:
         used = {name for step in kept for name in step.uses.outside | step.uses.later}
         unknown = used - self._functions - system_r().names - R_ENTRY_POINTS.keys()
         unknown = {name for name in unknown if "::" not in name and name not in self._setters}
-        packages = [step for step in self.steps if step.brings_names and not step.shown_only]
+        packages = [step for step in self.steps if step.brings_names and not step.idle]
         packages = [step for step in packages if not self._is_experiment(step)]
         return kept | self._reach((), steps=packages if unknown or self.wide else ())
 
@@ -298,7 +298,7 @@ class RReading:
             if names := listed(sorted(step.sets & needed)):
                 subject = names if step in self.kept else f"Another version of {names}"
                 yield Note(f"{subject} has {error}.", matters=True)
-            elif not step.shown_only:
+            elif not step.idle:
                 yield Note(f"Skipped code that is not needed and has {error}.")
         for name, (*earlier, last) in self.versions.items():
             places = listed((step.where for step in earlier), "; ")

@@ -124,7 +124,7 @@ class RStep:
     node: ast.stmt | None  # None if it has a syntax error
     error: str = ""
     error_line: int = 0
-    shown_only: bool = False  # in a chunk with eval=FALSE
+    idle: bool = False  # under a condition that may not hold
 
     @cached_property
     def uses(self) -> RUses:
@@ -218,7 +218,7 @@ def steps_of(cell: Cell, budget: Budget) -> Iterator[RStep]:
         end = _end_of_broken(lines, start, error)
         yield from _sound("\n".join(lines[:start]), cell, first)
         code, at = "\n".join(lines[start:end]).rstrip(), first + min(error.line, end) - 1
-        yield RStep(code, cell.place, first + start, None, error.message, at, cell.shown_only)
+        yield RStep(code, cell.place, first + start, None, error.message, at)
         lines, first = lines[end:], first + end
     yield from _sound("\n".join(lines), cell, first)
 
@@ -242,17 +242,17 @@ def _end_of_broken(lines: list[str], start: int, error: RSyntaxError) -> int:
 
 def _sound(code: str, cell: Cell, first: int) -> Iterator[RStep]:
     builder = TreeBuilder(code)
-    pending = [(token, cell.shown_only) for token in reversed(parse(code))]
+    pending = [(token, False) for token in reversed(parse(code))]
     while pending:
-        token, shown_only = pending.pop()
+        token, idle = pending.pop()
         if token.kind == "exprlist" or token.parts[0].kind == "'{'":
-            pending += ((part, shown_only) for part in reversed(token.parts) if part.parts)
+            pending += ((part, idle) for part in reversed(token.parts) if part.parts)
             continue
         [node] = builder.statements(token)
         text, line = code[token.start : token.end], first + node.lineno - 1
         if isinstance(node, ast.If) and re.search(r"\n\s*else\b", text):
             text = f"{{{text}}}"  # only braces let `else` start a line
-        step = RStep(text, cell.place, line, node, shown_only=shown_only)
+        step = RStep(text, cell.place, line, node, idle=idle)
         if isinstance(node, ast.If) and step.sets & step.uses.calls_now:
             # It tries out a function that it defines. Its condition is unknown, so its
             # statements count only for what nothing else defines.

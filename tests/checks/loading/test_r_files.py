@@ -217,6 +217,62 @@ def test_a_shown_version_needs_a_persons_approval(run, apart):
     assert not any(other.counts for other in readings)
 
 
+def test_shown_r_replaces_neither_rs_own_functions_nor_running_python():
+    own = "f <- function(x) scale(x)"
+    assert code(program(chunk(own) + chunk("scale <- function(x) 0", "r eval=F"), "a.Rmd")) == [own]
+    loaded = program(chunk("def f(x): return 0", "python") + chunk(F, "r, eval=FALSE"), "a.qmd")
+    assert loaded.language == "Python"
+    assert [o.counts for o in loaded.alternatives() if o.program.language == "R"] == [False]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "---\ntitle: a\nexecute:\n  eval: false\n---\n",
+        chunk("knitr::opts_chunk$set(fig.dim = c(1, 2),\n  eval = FALSE)", "r setup"),
+    ],
+)
+@pytest.mark.parametrize("forced", [chunk(F, "r, eval=TRUE"), chunk(f"#| eval: true\n{F}")])
+def test_a_document_sets_whether_its_chunks_run(start, forced):
+    assert code(program(start + forced + chunk("f <- function(x) 7"), "a.Rmd")) == [F]
+
+
+@pytest.mark.parametrize(
+    "start", ["# opts_chunk$set(eval = FALSE)", "opts_chunk$set(echo = FALSE)\nh(eval = FALSE)"]
+)
+def test_other_settings_leave_chunks_running(start):
+    source = chunk(start) + chunk(F, "r, eval=TRUE") + chunk("f <- function(x) 7")
+    assert code(program(source, "a.Rmd")) == ["f <- function(x) 7"]
+
+
+@pytest.mark.parametrize(
+    "step", [chunk("x <- 1", "r step, eval=FALSE"), chunk("#| label: step\nx <- 1", "r eval=F")]
+)
+def test_a_reference_stands_for_its_chunk(step):
+    [function] = code(program(step + chunk("f <- function() {\n  <<step>>\n  x\n}"), "a.Rmd"))
+    assert function.endswith("\n  x <- 1\n  x\n}")
+
+
+@pytest.mark.parametrize(
+    "header", ["r help-1", "r ref.label='help-1'", "r ref.label=c('a','help-1')"]
+)
+def test_a_shown_chunk_runs_if_another_reuses_it(header):
+    source = chunk(G, "r help-1, eval=FALSE") + chunk("", header) + chunk(F)
+    assert code(program(source, "a.Rmd")) == [G, F]
+
+
+def test_references_cannot_loop_or_multiply_without_end():
+    assert code(program(chunk(f"<<a>>\n{F}", "r a"), "a.Rmd")) == [F]
+    doubling = "".join(chunk(f"<<c{n + 1}>>\n<<c{n + 1}>>", f"r c{n}") for n in range(40))
+    with pytest.raises(Unreadable, match="reused chunks"):
+        program(doubling, "a.Rmd")
+
+
+@pytest.mark.parametrize(("fence", "source"), [("python", "def f(x): return x"), ("r", F)])
+def test_plain_blocks_are_read_where_there_is_no_chunk(fence, source):
+    assert code(program(f"It's here:\n```{fence}\n{source}\n```\n", "a.qmd")) == [source]
+
+
 def test_a_syntax_error_in_a_chunk_has_its_line_in_the_file():
     source = chunk("import os", "python") + chunk("a = 1\ndef f(x) return x", "python")
     line = source.splitlines().index("def f(x) return x") + 1
