@@ -56,12 +56,15 @@ class Overheard(TimedRunner):
 
     told: Callable[[str, str, Finding], None]
 
-    def answer(self, plan: Plan, cases: list[Case], share: float = 1.0) -> list[Trial]:
-        trials = super().answer(plan, cases, share)
+    def answer(
+        self, plan: Plan, cases: list[Case], share: float = 1.0, *, briefly: bool = False
+    ) -> list[Trial]:
+        trials = super().answer(plan, cases, share, briefly=briefly)
         # Another reading, a retry or a right helper might still make it pass.
         if len(plan.contract.readings()) == len(plan.contract.assignment.functions) == 1:
             asked = flatten(plan.checks[plan.core]) if self.patch == NO_PATCH else []
-            for trial in (each for each in trials if each.case in asked and not each.reply.fault):
+            whole = (each for each in trials if not (each.reply.fault or each.reply.cut))
+            for trial in (each for each in whole if each.case in asked):
                 if (finding := plan.core.judge([trial])).failed:
                     self.told(plan.contract.function.name, plan.core.id, finding)
                     break
