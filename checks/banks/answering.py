@@ -46,7 +46,8 @@ CASES, EXAMPLES = 40, 12
 FEWEST = 8  # cases, of twice as many draws as are wanted
 # Calls of a random function: the solution's, a student's, and either's if it gives one number.
 # Those miss one of six values once in 10**15 cases.
-DRAWS, STUDENT_DRAWS, SINGLE_DRAWS = 24, 6, 200
+DRAWS, STUDENT_DRAWS, SINGLE_DRAWS = 8, 6, 200
+AGREEING_DRAWS = 24  # before code that may draw counts as having one answer
 # The cases that show a bias, with the solution's calls and a student's. Long loops get fewer.
 CENSUSES, CENSUS_DRAWS, LONG_CENSUS_DRAWS = 3, (300, 150), (96, 24)
 PROBES = 6  # inputs on which its loops are tried
@@ -179,7 +180,7 @@ class Drawing:
         graded: list[GivenCase] = []
         for case in islice(drawn(inputs.large, CASES), CASES):
             graded.append(case)
-            if len(graded) >= FEWEST and all(each.chance for each in graded):
+            if sum(bool(each.chance) for each in graded) >= FEWEST:
                 break
         if len(graded) < FEWEST:
             raise Refusal(
@@ -281,7 +282,7 @@ class Drawing:
         imports = self.solution.program.definitions[contract.function.name].imports
         may_draw = any("random" in name for name in imports) or "seed" in case.words
         calls = many[0] if many else DRAWS if may_draw else 2
-        first, *others = answers = self.ask(contract, case, calls)
+        first, *_ = answers = self.ask(contract, case, calls)
         known = Expectation([item.tolist() for item in first], loops.iterated)
         if loops.converging:
             rounds = self._rounds(contract, case)
@@ -289,7 +290,13 @@ class Drawing:
             if known.slack > STOPPED_EARLY:
                 raise Unfit("its loop ends before it has converged")
         tolerance = KIND.tolerance(contract, _expecting(case, known))
-        if all(_agree(first, other, tolerance / 4) for other in others):
+
+        def agree() -> bool:
+            return all(_agree(first, other, tolerance / 4) for other in answers)
+
+        if calls == DRAWS and agree():
+            answers = self.ask(contract, case, AGREEING_DRAWS)
+        if agree():
             self._require_steady(contract, case, first, tolerance, rng)
         else:
             known.chance = self._chance(contract, case, answers, many)
