@@ -44,6 +44,7 @@ class Ridge:
 def few_edits(monkeypatch):
     monkeypatch.setattr("lassocheck.checks.diagnosis.mending.CORE_EDITS", 5)
     monkeypatch.setattr("lassocheck.checks.diagnosis.mending.SMALL_EDITS", 5)
+    monkeypatch.setattr("lassocheck.checks.banks.answering.EXAMPLES", 2)
 
 
 @cache

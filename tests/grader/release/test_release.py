@@ -46,8 +46,16 @@ COLAB = {
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
+    """With banks that are stored already, as drawing has its own tests."""
+
+    def stored(design, seed, kinds):
+        secrecy = "hidden" if seed.endswith("hidden") else "public"
+        return bank_for(read_assignment("default"), "default", secrecy)
+
     folder = tmp_path_factory.mktemp("course") / "hw"
-    lassocheck("init", folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lassocheck.checks.banks.drawing.draw_bank", stored)
+        init.main([str(folder)], standalone_mode=False)
     lassocheck("release", cwd=folder)
     return folder
 

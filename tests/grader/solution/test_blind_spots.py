@@ -1,16 +1,18 @@
 """Functions whose mistakes plain inputs would hide, and whose right versions differ."""
 
+from types import SimpleNamespace
+
 import pytest
-from commands import lassocheck
 from solvers import report_on, scores
 
 from lassocheck.checks.assignment.reading import parse, read_assignment
-from lassocheck.checks.banks.answering import Drawing, Solution
+from lassocheck.checks.banks.answering import Drawing, Solution, probe
 from lassocheck.checks.banks.bank import Bank
-from lassocheck.checks.banks.finding import bank_for
+from lassocheck.checks.banks.finding import bank_for, file_name
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.cases.case import Design
 from lassocheck.checks.marking.marker import Marker
+from lassocheck.grader.commands import init
 from lassocheck.grader.release.kit import release
 from lassocheck.grader.solution.trying import Trials
 
@@ -44,9 +46,17 @@ def cv_error(X, y, lam, folds, seed):
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
+    """These tests read no example, and only one bank."""
     folder = tmp_path_factory.mktemp("course")
     (folder / "mine.py").write_text(SOLUTION)
-    lassocheck("init", folder, "--from", folder / "mine.py")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("lassocheck.checks.banks.answering.EXAMPLES", 0)
+        patch.setattr("lassocheck.checks.banks.finding.bank_for", lambda *_: None)
+        patch.setattr(init, "secrets", SimpleNamespace(token_hex=lambda size: "5e" * size))
+        init.command.main([str(folder), "--from", str(folder / "mine.py")], standalone_mode=False)
+        assignment = read_assignment(str(folder))
+        bank = bank_for(assignment, str(folder), "hidden")
+    (folder / file_name(assignment, "public")).write_bytes(bank.encode())
     return str(folder)
 
 
@@ -92,3 +102,14 @@ def test_a_standardiser_gets_data_that_are_not_standardised(tmp_path):
         assert Trials(drawing, convention).sharpened(table)["call"] == "zscore(X_raw)"
     with pytest.raises(Refusal, match="doing nothing would pass"):
         solution.answered(Bank(Design(), {}, {}), "seed")
+
+
+def test_one_answer_of_zero_does_not_bring_raw_data(tmp_path):
+    (tmp_path / "mine.py").write_text("def rare(X, j): return X[0, j] * (X[5, 0] < -0.5)")
+    table = {"kind": "compared", "name": "rare", "call": "rare(X, j)"}
+    solution = Solution(tmp_path / "mine.py", parse({"functions": {"rare": table}}))
+    with Drawing(solution, solution.program) as drawing:
+        trials = Trials(drawing, {"columns": "standardised"})
+        contract = trials.contract(table)
+        assert drawing.ask(contract, probe(contract)) == [[0]]
+        assert trials.sharpened(table) == table

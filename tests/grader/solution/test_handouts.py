@@ -59,6 +59,7 @@ def test_every_function_carries_points_and_another_right_version_earns_them(mark
 )
 def test_a_mistake_fails_its_function(marker, function, edit, monkeypatch):
     monkeypatch.setattr("lassocheck.checks.diagnosis.mending.CORE_EDITS", 0)
+    monkeypatch.setattr(marker, "plans", {function: marker.plans[function]})
     assert scores(report_on(EPFL.replace(*edit), marker))[function] < 20
 
 
@@ -122,7 +123,8 @@ def test_a_copy_of_an_answer_is_refused(tmp_path):
         Blanker(()).script(tmp_path / "mine.py")
 
 
-def test_a_changed_solution_changes_the_answers(course, marker, tmp_path):
+def test_a_changed_solution_changes_the_answers(course, marker, tmp_path, monkeypatch):
+    monkeypatch.setattr("lassocheck.checks.banks.answering.EXAMPLES", 0)
     for file in course.iterdir():
         (tmp_path / file.name).write_bytes(file.read_bytes().replace(b"(2 * len(e))", b"len(e)"))
     bank = bank_for(marker.assignment, str(tmp_path), "hidden")
