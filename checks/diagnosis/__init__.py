@@ -79,7 +79,8 @@ def _exactly(run: Run, claim: Claim) -> Cause | None:
         return None
     if claim is accuracy:
         trials = fits_among(failure.trial for failure in run.outcomes[claim].failures)
-        cause = symptoms.rounding([*run.fits, *trials]) or symptoms.snapping(trials)
+        finished = (fit for fit in run.fits if not fit.reply.cut)
+        cause = symptoms.rounding([*finished, *trials]) or symptoms.snapping(trials)
         if cause := cause or descent.stops_early(trials, nearly_right=True):
             return cause
     return faults.state(run, claim)

@@ -16,11 +16,6 @@ from lassocheck.checks.running.protocol import Job
 
 # The cases that one check of a claim takes: usually one, or else a case's variants.
 Item = Sequence[Case]
-# These differ in their sizes, scales and penalties. The others are there to trouble descent.
-RELAYED = (
-    *("tiny", "orthonormal", "independent", "short", "weak", "square", "wide", "sweep", "big"),
-    *("no-penalty", "large-penalty"),
-)
 
 
 def items(claim: Claim, cases: Iterable[Case], limit: int | None = None) -> list[Item]:
@@ -33,7 +28,7 @@ class Plan:
     cases: list[Case]
     examples: list[Case]
     scale: float = 1.0
-    original: "Plan | None" = None  # if this is its retry, or a part of it
+    original: "Plan | None" = None  # if this is its retry, or spares it the slow problem
 
     @property
     def core(self) -> Claim:
@@ -68,13 +63,10 @@ class Plan:
 
     @cached_property
     def relayed(self) -> "Plan":
-        """For a path that only hands each penalty to a solver whose descent has been checked."""
+        """For a path that only hands each penalty to a solver that has passed the slow problem.
+        The other cases stay, as they are further chances for a mistake in that solver to show."""
         plan = Plan(self.contract, self.cases, self.examples, original=self)
-        plan.checks = self.checks | {
-            claim: [item for item in items if item[0].family in RELAYED] or items
-            for claim, items in self.checks.items()
-            if claim.group != "edge"
-        }
+        plan.checks = self.checks.copy()
         easy = [case for case in self.cases if case.family == "orthonormal"]
         if easy and converges in plan.checks:
             plan.checks[converges] = [[easy[0].at_unit_scale()]]

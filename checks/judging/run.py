@@ -201,9 +201,6 @@ def run_plan(
     iterative = plan.contract.kind in SOLVERS
     if iterative and not needs_retry:
         run = _first_attempt(plan.relayed if relays else plan, timed, suspect=suspect)
-        if relays and not (run.right or suspect or run.cut_short):  # diagnosis needs every case
-            run = Run(plan, timed, last_chance=False)
-            run.complete(suspect=False)
         if not run.cut_short:
             return run
     run = Run(plan.retry if iterative else plan, timed, last_chance=True)

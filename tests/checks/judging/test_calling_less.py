@@ -1,8 +1,9 @@
-"""Sweeps are cut short, and a relaying path gets fewer cases, but neither may move a mark."""
+"""Sweeps are cut short, and a relaying path skips a case, but neither may move a mark."""
 
 import pytest
 from solvers import SOLUTION, default_marker, edited, namespace_of
 
+from lassocheck.checks.judging.plan import flatten
 from lassocheck.checks.loading.load import load
 from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.running.local import LocalRunner
@@ -97,10 +98,11 @@ def test_a_loop_that_fails_only_by_running_out_still_fails():
     assert "zero-response" in {claim.id for claim in one.missed}
 
 
-def test_a_path_that_only_relays_gets_fewer_cases_and_every_claim():
+def test_a_path_that_only_relays_skips_the_slow_problem_alone():
     [plan] = default_marker().plans["lasso_path"]
     run = marked(SOLUTION)["lasso_path"].run
-    assert run.plan is plan.relayed
+    skipped = set(flatten(*plan.checks.values())) - run.trials.keys()
+    assert [case.family for case in skipped] == ["built"]
     assert (run.outcomes.keys(), run.missed) == (plan.checks.keys(), set())
 
 
@@ -108,13 +110,19 @@ def test_a_path_that_only_relays_gets_fewer_cases_and_every_claim():
     "edit",
     [
         (PATH, "np.array([lasso_cd(X * (abs(y @ X) > a / 2), y, a) for a in alphas])"),
-        (PATH, "np.array([lasso_cd(X, y, 2 * a) for a in alphas])"),
         ("range(10_000)", "range(100)"),
     ],
-    ids=["it decides", "it is wrong", "its solver gives up"],
+    ids=["it decides", "its solver gives up"],
 )
-def test_any_reason_for_doubt_brings_the_whole_plan(edit):
+def test_any_reason_for_doubt_brings_the_slow_problem_back(edit):
     [plan] = default_marker().plans["lasso_path"]
     one = marked(edited(edit))["lasso_path"]
     assert one.run.plan is plan
     assert one.missed
+
+
+def test_rounding_is_still_named_when_sweeps_are_cut():
+    rounds = ("    return beta\n", "    return beta.round(3)\n")
+    one = marked(edited(("10_000", "300"), FIXED[1], rounds))["lasso_cd"]
+    assert any(trial.reply.cut for trial in one.run.trials.values())
+    assert one.causes[0].id == "rounding"
