@@ -20,20 +20,37 @@ from lassocheck.checks.marking.standing import may_be_right, standing_of, worth_
 
 
 def assess(
-    run: Run, code: OwnCode, helpers: list[Marked], unreplaced: list[Marked], done: list[Marked]
+    runs: list[Run],
+    code: OwnCode,
+    helpers: list[Marked],
+    unreplaced: list[Marked],
+    done: list[Marked],
 ) -> Marked:
-    """Ours can stand in for `helpers`. `unreplaced` are the other faulty ones that it calls.
+    """There is a run for each reading, and the best counts. Ours can stand in for `helpers`.
+    `unreplaced` are the other faulty ones that it calls."""
+    blames: list[_Blame] = []
+    for run in runs:
+        blames.append(_Blame(run, code, helpers, unreplaced))
+        if not blames[-1].own.missed:
+            break
+    # The search for an edit is costly, so it waits until no reading has proved right.
+    candidates: list[Marked] = []
+    for blame in [each for each in blames if each.own.right] or _distinct(blames):
+        candidates.append(marked := blame.settled(done))
+        marked.doubt = blame.doubt(code, done) if marked.standing == "right" else ""
+        if marked.mend:  # under another reading it could earn no more
+            break
+    return min(candidates, key=lambda one: (BEST_FIRST.index(one.standing), len(one.missed)))
 
-    Ours would hide a wrong further argument, so a helper that is given one is also tried mended.
-    A failure there proves nothing, as the edit may have missed the branch that takes the argument.
-    """
-    blame = _Blame(run, code, helpers, unreplaced)
-    marked, steered = blame.settled(done), [one for one in blame.steered if one.mend]
-    if steered and marked.standing == "right" and not run.right:
-        others = [one for one in helpers if one not in steered]
-        if _Blame(run, code, others, [*unreplaced, *steered]).settled(done).standing != "right":
-            marked.doubt = f"{code.name} may give {steered[0].name} a wrong further argument."
-    return marked
+
+def _distinct(blames: list["_Blame"]) -> list["_Blame"]:
+    """Readings that make no difference to its answers need be looked into only once."""
+    firsts: dict[object, _Blame] = {}
+    for blame in blames:
+        run = blame.own
+        errors = tuple(f"{finding.usage:.6g}" for finding in run.outcomes[run.plan.core].findings)
+        firsts.setdefault(id(run) if any(t.trouble for t in run.core_trials) else errors, blame)
+    return list(firsts.values())
 
 
 class _Blame:
@@ -49,14 +66,27 @@ class _Blame:
         kept = [one for one in self.steered if one.own and one.own.right and not run.right]
         self.replaced = [one for one in helpers if one not in kept]
         self.faulty = [one for one in self.replaced if one.missed]
-
-    def settled(self, done: list[Marked]) -> Marked:
         if self.faulty and self.marked.missed_as_handed_in:
             self._use_right_helpers()
         if not self.marked.estimated:
             self._use_mended_helpers()
+
+    def settled(self, done: list[Marked]) -> Marked:
+        if not self.marked.estimated:
             self._find_mistakes(done)
         return replace(self.marked, own=self.own, code=self.code)
+
+    def doubt(self, code: OwnCode, done: list[Marked]) -> str:
+        """Ours would hide a wrong further argument, so a helper that is given one is also tried
+        mended. A failure proves nothing, as the edit may have missed the branch that takes it."""
+        steered = [one for one in self.steered if one.mend]
+        if self.run.right or not steered:
+            return ""
+        others = [one for one in self.helpers if one not in steered]
+        mended = _Blame(self.run, code, others, [*self.unreplaced, *steered])
+        if mended.own.right or mended.marked.estimated:
+            return ""
+        return f"{code.name} may give {steered[0].name} a wrong further argument."
 
     def _use_right_helpers(self) -> None:
         marked = self.marked

@@ -10,7 +10,7 @@ from lassocheck.checks.judging.run import Run, run_plan
 from lassocheck.checks.judging.timed import TimedRunner
 from lassocheck.checks.loading.program import Program
 from lassocheck.checks.marking.blame import assess
-from lassocheck.checks.marking.marked import BEST_FIRST, Marked
+from lassocheck.checks.marking.marked import Marked
 from lassocheck.checks.marking.own_work import lacks_stand_in, only_relays, stands_below
 
 
@@ -52,26 +52,10 @@ def mark(
             break
     if watch:
         watch(runs[0])
-    candidates: list[Marked] = []
-    sound = not (unreplaced or any(helper.missed for helper in helpers))
-    for run in _distinct(runs) if sound else runs:
-        # One edit is enough: under another reading it could earn no more.
-        candidates.append(assess(run, code, helpers, unreplaced, done))
-        if candidates[-1].mend and not any(helper.missed for helper in helpers):
-            break
-    return min(candidates, key=lambda one: (BEST_FIRST.index(one.standing), len(one.missed)))
+    return assess(runs, code, helpers, unreplaced, done)
 
 
 def _descent_is_sound(helper: Marked, caller: Plan) -> bool:
     """Whether it has passed the claims that its caller would leave to it."""
     passed = helper.plan.checks.keys() - helper.missed
     return helper.works and (converges in passed or converges not in caller.checks)
-
-
-def _distinct(runs: list[Run]) -> list[Run]:
-    """Readings that make no difference to its answers need be looked into only once."""
-    firsts: dict[object, Run] = {}
-    for run in runs:
-        errors = tuple(f"{finding.usage:.6g}" for finding in run.outcomes[run.plan.core].findings)
-        firsts.setdefault(id(run) if any(t.trouble for t in run.core_trials) else errors, run)
-    return list(firsts.values())

@@ -18,6 +18,7 @@ from solvers import (
 from lassocheck.checks.assignment.reading import parse, read_assignment
 from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.diagnosis.mending import Mender
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.grader.validation.submissions import submission
 
@@ -164,11 +165,14 @@ def test_a_version_problem_is_held_for_review_with_its_cause(tmp_path, old, new,
     assert cause in row["notes"]
 
 
-def test_a_helper_that_hides_which_deviation_is_used_costs_its_caller_no_more():
+def test_a_helper_that_hides_which_deviation_is_used_costs_its_caller_no_more(monkeypatch):
     source = PSL.replace("DDOF", "1").replace("np.sign(a) * np.maximum(abs(a) - cut, 0)", "0.0")
     assignment = read_assignment("psl")
     marker = Marker(assignment, bank_for(assignment, "psl", "hidden"))
+    searched, find = [], Mender.find
+    monkeypatch.setattr(Mender, "find", lambda m, *a: searched.append(m.code.name) or find(m, *a))
     assert [name for name, _ in causes(report_on(source, marker))] == ["one_var_lasso"]
+    assert "MyLasso" not in searched
 
 
 def test_a_class_graded_under_the_wrong_assignment_is_held(tmp_path):
