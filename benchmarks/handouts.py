@@ -7,6 +7,7 @@ mistake. Exits with 1 unless just the first two get full marks, and each mistake
 """
 
 import csv
+import os
 import subprocess
 import sys
 import tomllib
@@ -18,7 +19,9 @@ MISTAKES = tomllib.loads((HANDOUTS / "mistakes.toml").read_text(encoding="utf-8"
 
 def lassocheck(*arguments: object) -> None:
     command = [sys.executable, "-m", "lassocheck", *map(str, arguments)]
+    before = sum(os.times()[2:4])
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    print(f"{arguments[0]}: {sum(os.times()[2:4]) - before:.0f} s of CPU time", flush=True)
 
 
 def _is_full(row: dict[str, str]) -> bool:
