@@ -94,8 +94,9 @@ class TrialProblem:
         self.X, self.y = X, self.scale * (signal + 1.5 + 0.3 * random.normal(size=ROWS))
         self.given = self.design.with_constant(X) if self.design.intercept == "column" else X
         # The scalings span a factor of 2n, and under each the penalty must matter and leave a fit.
+        # A penalty of 2 would make its square look like a scaling.
         pull = np.abs(X.T @ (self.y - self.y.mean())).max()
-        self.alphas = {LASSO: float(pull / (2 * ROWS)), RIDGE: float(np.mean(X**2) * 2)}
+        self.alphas = {LASSO: float(pull / (2 * ROWS)), RIDGE: float(np.mean(X**2) * 3)}
 
     def matches(
         self, found: Mapping[str, Any], penalty: Penalty, path: bool, stated: Convention
@@ -213,7 +214,7 @@ def _error(X: Array, y: Array, beta: Array, alpha: Array, penalty: Penalty) -> t
     error = float(np.linalg.norm(misses) / np.linalg.norm(effects))
     if np.linalg.norm(misses) > np.linalg.norm(best * weights) / 2:  # 0 is near nothing
         error = 1.0
-    if np.sum((beta != 0) & (misses < EXACT / 4 * effects)) >= 2:  # many mistakes spare some
+    if np.sum((beta * best != 0) & (misses < EXACT / 4 * effects)) >= 2:  # many mistakes spare some
         error = min(error, FAR / 2)
     return error if error < FAR else 1.0, float(np.linalg.norm(effects))
 

@@ -1,5 +1,6 @@
 """Try the likely calls until an answer is right for some convention, or else take the nearest."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ MOST_TIMEOUTS = 7
 MOST_PERSISTED = 8
 UNSTATED = 0.1  # how much nearer a convention must be, for each way in which it is not the stated
 MISCALLED = ("TypeError", "AttributeError", "IndexError", "NameError", "gave no")
+COEFFICIENTS = re.compile(r"\W_*(w|weight|beta|theta|coef)", re.IGNORECASE)
 
 Attempt = tuple[Way, Match]
 
@@ -113,6 +115,8 @@ class Inquiry:
         # Of two vectors that fit, such as ADMM has, the answer is the one with zeros.
         distance -= (match.slopes == 0).any() / 10
         distance += 1.5 * match.source.count(AT_ORIGIN)  # what it stores comes first
+        if match.error >= 1:  # nothing but its name tells the answer from a row of the data
+            distance -= bool(COEFFICIENTS.search(match.source)) / 2
         return not self._settles(match), match.error + UNSTATED * distance
 
     def _refined(self, way: Way, match: Match) -> Attempt:
@@ -214,7 +218,9 @@ class Inquiry:
                 keep = self._lacks_intercept(way.trial(cautious), data, everything, seconds)
             else:
                 keep = False
-            matches += [match for match in new if keep or not match.goal.unreturned]
+            new = [match for match in new if keep or not match.goal.unreturned]
+            # Only an exact fit outweighs its name.
+            matches += filter(self._settles, new) if named and matches else new
             if not matches or any(map(self._settles, matches)):
                 break
             if penalty is LASSO and all(0 < np.mean(m.slopes == 0) < 1 for m in matches):

@@ -69,7 +69,8 @@ class Subject:
             return msgspec.convert(self.ask(name, seconds=self.seconds), Signature)
         except CallFailed as failure:
             faults = [fault for _, fault in self.runner.load_faults] or [failure.fault]
-            raise Uncallable(f"{name} cannot be loaded: {faults[-1].message}") from None
+            reasons = dict.fromkeys(fault.message for fault in (faults[0], faults[-1]))
+            raise Uncallable(f"{name} cannot be loaded: {', then '.join(reasons)}") from None
 
     def ask(self, *arguments: Any, seconds: float) -> Any:
         reply = self._run(PROBE, Job((Call(arguments),)), seconds)
@@ -113,7 +114,8 @@ def in_file(
 
 
 def _load(path: Path, names: Sequence[str], settings: Assignment) -> Program:
-    return load(read_files(path), names, modules=settings.environment.modules, main=path.name)
+    files = read_files(path, above=True)
+    return load(files, names, modules=settings.environment.modules, main=path.name)
 
 
 @contextmanager

@@ -122,10 +122,12 @@ class OwnFile:
 
     path: Path
     assignment: Assignment
+    in_package: bool = False  # it may import from the folders above it, as no submission can
 
     @cached_property
     def program(self) -> Program:
-        return load_for(self.assignment, read_files(self.path), self.path.name)
+        files = read_files(self.path, above=self.in_package)
+        return load_for(self.assignment, files, self.path.name)
 
     def checker(self, marker: Marker) -> Checker:
         launcher = Unconfined(interpreter(self.assignment.environment), [str(self.path.parent)])

@@ -180,7 +180,7 @@ def _suite(
     functions = {key: function for part in parts for key, function in part.functions.items()}
     assignment = replace(parts[0], functions=functions, adapter=adapter)
     if isinstance(solvers, Path):
-        file = OwnFile(solvers, assignment)
+        file = OwnFile(solvers, assignment, in_package=True)
         if len(kinds) == 1:
             subjects.require(solvers, assignment.names[0], file.program)
         return Suite(assignment, file)

@@ -212,6 +212,36 @@ def test_a_file_needs_no_name_and_its_demo_is_not_run(write, request):
     )
 
 
+def test_a_file_inside_a_package_imports_from_above(tmp_path, request):
+    files = {
+        "kit/__init__.py": "import not_installed\nfrom .solving import descend",
+        "kit/solving.py": DESCENT,
+        "numpy/__init__.py": "zeros = None",
+        "src/base.py": "from kit import descend\nclass Base: solve = staticmethod(descend)",
+        "src/linear/my.py": "from ..base import Base\ndef f(X, y, a): return Base.solve(X, y, a)",
+    }
+    for name, source in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(source)
+    target = f"{tmp_path}/src/linear/my.py:f"
+    assert failures(named_suite(target), request, ["convention", "optimal"]) == {}
+    assert not named_suite(target, assignment="default").solver.program.siblings
+
+
+@pytest.mark.parametrize("penalty", ["-alpha", "alpha**2"])
+def test_a_wrong_ridge_is_judged_as_ridge(penalty):
+    def ridge(X, y, alpha):
+        return np.linalg.solve(X.T @ X + eval(penalty) * np.eye(X.shape[1]), X.T @ y)
+
+    found = object_suite(ridge).reckoning.found
+    assert (found.exact, found.goal.role) == (False, "ridge")
+
+
+def test_a_row_of_the_data_is_not_the_nearest_answer():
+    source = "class f:\n def fit(self, X, y, a): self.data, self.w = X, -descend(X, y, a)"
+    assert object_suite(solver(source)).reckoning.found.answer == "fitted.w"
+
+
 def test_a_method_can_be_named(write):
     write(DESCENT + textwrap.dedent(FORMS["attribute, and no fit"]))
     assert "fitted.solve(X, y)" in named_suite("my.py:f.solve").assignment.adapter
