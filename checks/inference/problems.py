@@ -189,10 +189,11 @@ class TrialProblem:
         for source, number in numbers.items():
             named = source == AT_ORIGIN or _INTERCEPT.fullmatch(_place(source))
             second = _ANSWER.fullmatch(_place(source))
-            if named or second or abs(shares[source] - 1) < 0.02:
-                yield Candidate(f"{answer.source}, {source}", "separate", answer.slopes, number)
             # A whole number is a count, which from R is a float too.
-            likely = second and not float(number).is_integer() and 0.3 < shares[source] < 2
+            count = float(number).is_integer()
+            if named or second or (abs(shares[source] - 1) < 0.02 and not count):
+                yield Candidate(f"{answer.source}, {source}", "separate", answer.slopes, number)
+            likely = second and not count and 0.3 < shares[source] < 2
             plainly |= bool((named and number) or likely)
             possibly |= bool(named or (second and isinstance(number, float)))
         if not plainly:
