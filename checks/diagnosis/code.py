@@ -21,7 +21,6 @@ from lassocheck.checks.loading.steps import ADAPTER
 CONTEXT = 2  # lines shown on either side of a faulty one
 _FRAME = re.compile(r"^(.+), line (\d+)(?:, in .*)?$", re.MULTILINE)
 _NOT_THEIRS = (ADAPTER, PRELUDE)
-_DECISIONS = (ast.If, ast.IfExp, ast.While, ast.Compare, ast.BoolOp, ast.Try, ast.Match)
 # An answer can do without these words.
 _OPTIONAL = ("zeros", "none", "start", "maybe_start", "max_iter", "step_size")
 
@@ -93,14 +92,6 @@ class OwnCode:
             if getattr(c.func, "id", "") == function.name
         ]
         return max(given, default=0) > len(function.arguments) + len(function.keywords)
-
-    def relays_to(self, solver: Function) -> bool:
-        """Whether it is one loop around one plain call of the solver, and decides nothing."""
-        nodes = [node for _, node in self.nodes()]
-        loops = sum(isinstance(node, ast.For | ast.comprehension) for node in nodes)
-        uses = sum(getattr(node, "id", "") == solver.name for node in nodes)
-        decides = any(isinstance(node, _DECISIONS) for node in nodes)
-        return loops == uses == 1 and not (decides or self.passes_more(solver))
 
     def raised_at(self, traceback: str) -> Spot | None:
         spots = (

@@ -78,8 +78,8 @@ class Plan:
 
     @cached_property
     def _brief_jobs(self) -> dict[Case, Job]:
-        """A solver's first case is run in full, for whatever only many sweeps would show."""
-        first = None if self.original else self.checks[self.core][0][0]
+        """The first case is run in full, for whatever only many sweeps would show."""
+        first = self.checks[self.core][0][0]
         return {
             case: replace(job, manner=job.manner._replace(sweeps=enough_sweeps(case)))
             for case, job in self._jobs.items()

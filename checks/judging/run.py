@@ -61,6 +61,10 @@ class Run:
     def right(self) -> bool:
         return self.outcomes[self.plan.core].passed
 
+    @property
+    def was_cut(self) -> bool:
+        return any(trial.reply.cut for trial in self.trials.values())
+
     @cached_property
     def delegated(self) -> str:
         return max((trial.reply.delegated for trial in self.trials.values()), default="")
@@ -86,13 +90,19 @@ class Run:
         return Run(self.plan, replace(self.timed, patch=patch), last_chance=True)
 
     def complete_briefly(self) -> bool:
-        """Call it with its sweeps cut short. Returns whether that settled every claim, which it
-        does only for a right solver. A small line is failed only on calls that ran in full."""
+        """Call it with its sweeps cut short. Returns whether that settled every claim.
+
+        A cut may send code down its branch for not having converged. So all that such a call can
+        show is a clear pass, and whatever else it does is no evidence.
+        """
         checks, core = self.plan.checks, self.plan.core
         for items in (checks[core][:1], checks[core][:FIRST_LOOK], checks[core]):
             if self.ask(flatten(items), briefly=True) or self.judge(core, items).failures:
                 return False
-        self._ask_claims(list(checks), briefly=True)
+        if not self.was_cut or self.ask(flatten(*checks.values()), briefly=True):
+            return False
+        if any(trial.reply.delegated for trial in self.trials.values()):
+            return False
         self._conclude(checks)
         missed = self.missed
         doubtful = {
@@ -111,7 +121,8 @@ class Run:
         self.outcomes = {}
         stopped = self.ask(again)
         self._conclude(checks)
-        return not stopped and self.missed == missed  # or else it may depend on earlier calls
+        # If the verdicts differ, they may depend on earlier calls.
+        return not stopped and self.missed == missed
 
     def complete(self, *, suspect: bool) -> None:
         """`suspect` says that the function calls one already found to be wrong. Then all that
@@ -142,10 +153,10 @@ class Run:
         outcome = self.judge(claim, self.plan.checks[claim])
         return not (outcome.failures or outcome.complete) and len(self.plan.checks[claim]) <= FEW
 
-    def _ask_claims(self, claims: list[Claim], *, briefly: bool = False) -> None:
+    def _ask_claims(self, claims: list[Claim]) -> None:
         """A hang on an edge case settles the claims that needed it, and the rest go on."""
         checks = self.plan.checks
-        while stopped := self.ask(flatten(*(checks[claim] for claim in claims)), briefly=briefly):
+        while stopped := self.ask(flatten(*(checks[claim] for claim in claims))):
             needing = [claim for claim in claims if stopped in flatten(checks[claim])]
             claims = [claim for claim in claims if claim not in needing]
             if self.timed_out and not self.last_chance:
@@ -209,12 +220,13 @@ def run_plan(
 
 
 def _first_attempt(plan: Plan, timed: TimedRunner, *, suspect: bool) -> Run:
-    run = Run(plan, timed, last_chance=False)
+    run, wasted = Run(plan, timed, last_chance=False), timed.wasted
     if not (suspect or plan.contract.takes_gradient_steps):
         if run.complete_briefly():
             return run
-        if run.outcomes or any(trial.reply.cut for trial in run.trials.values()):
+        # A call that ended its process could not say whether it was cut. The first never is.
+        if run.outcomes or run.was_cut or (run.fatal and len(run.trials) > 1):
             timed.runner.restart()
-            run = Run(plan, timed, last_chance=False)
+            run, timed.wasted = Run(plan, timed, last_chance=False), wasted
     run.complete(suspect=suspect)
     return run

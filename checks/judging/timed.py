@@ -50,7 +50,7 @@ class TimedRunner:
     def _excused(self, plan: Plan, trial: Trial) -> Fit | None:
         """A solver may check its own progress to a tolerance that suits numbers near 1. If it is
         right on the same problem at that scale, our large numbers were at fault."""
-        case, fault = trial.case, trial.reply.fault
+        case, fault = trial.case, None if trial.reply.cut else trial.reply.fault
         said = f"{fault.message}\n{fault.traceback}" if fault else ""
         if not (case.kind in SOLVERS and _OWN_CHECK.search(said)):
             return None

@@ -11,7 +11,8 @@ from lassocheck.checks.judging.timed import TimedRunner
 from lassocheck.checks.loading.program import Program
 from lassocheck.checks.marking.blame import assess
 from lassocheck.checks.marking.marked import Marked
-from lassocheck.checks.marking.own_work import lacks_stand_in, only_relays, stands_below
+from lassocheck.checks.marking.own_work import lacks_stand_in, stands_below
+from lassocheck.checks.marking.relaying import only_relays
 
 
 def mark(
@@ -37,7 +38,7 @@ def mark(
     provided = contract.assignment.environment.modules
     code = OwnCode(program, name, [helper.name for helper in helpers], provided)
     checked = [one.plan.contract for one in helpers if _descent_is_sound(one, plans[0])]
-    relays = only_relays(code, checked)
+    relays = only_relays(code, contract, checked)
     runs: list[Run] = []
     for plan in plans:
         # A y of the wrong shape can make a right loop endless. Another divisor cannot.

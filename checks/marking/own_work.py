@@ -13,6 +13,7 @@ from lassocheck.checks.diagnosis.mending import Mend
 from lassocheck.checks.judging.plan import flatten
 from lassocheck.checks.judging.run import Run, run_plan
 from lassocheck.checks.loading.program import Statement
+from lassocheck.checks.marking.relaying import only_relays
 from lassocheck.checks.running.patching import Patch
 
 # Only a function that stands lower is replaced, or a solver could earn its marks by calling ours.
@@ -33,11 +34,6 @@ def lacks_stand_in(helper: Contract, caller: Contract) -> bool:
     """Whether it is a fair helper, though nothing of ours can take its place."""
     above = _rank(caller) < _rank(helper) < len(LOWEST_FIRST)
     return not (above or stands_below(helper, caller))
-
-
-def only_relays(code: OwnCode, helpers: Iterable[Contract]) -> bool:
-    """Whether it leaves all of its descent to one of these."""
-    return any(each.kind.name == "lasso" and code.relays_to(each.function) for each in helpers)
 
 
 def with_mended_helpers(
@@ -68,7 +64,7 @@ def with_right_helpers(run: Run, code: OwnCode, helpers: list[Contract]) -> Run:
     patch = Patch(code.mentioning(code.helpers), tuple(map(_stand_in, helpers)))
     if not run.right or run.delegated:
         timed = replace(run.timed, patch=patch)
-        plan, relays = run.plan.original or run.plan, only_relays(code, helpers)
+        plan, relays = run.plan.original or run.plan, only_relays(code, run.plan.contract, helpers)
         return run_plan(plan, timed, needs_retry=False, suspect=False, relays=relays)
     own = run.patched(patch)  # in which only the cases of the missed lines are called again
     again = set(flatten(*(run.plan.checks[claim] for claim in run.missed)))

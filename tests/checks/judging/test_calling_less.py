@@ -1,11 +1,13 @@
 """Sweeps are cut short, and a relaying path skips a case, but neither may move a mark."""
 
 import pytest
-from solvers import SOLUTION, default_marker, edited, namespace_of
+from solvers import NAMES, SOLUTION, default_marker, edited, namespace_of
 
+from lassocheck.checks.diagnosis.code import OwnCode
 from lassocheck.checks.judging.plan import flatten
 from lassocheck.checks.loading.load import load
 from lassocheck.checks.marking.checking import OwnFile
+from lassocheck.checks.marking.relaying import only_relays
 from lassocheck.checks.running.local import LocalRunner
 from lassocheck.checks.running.shortening import SHORTENER, shortenable
 
@@ -107,18 +109,42 @@ def test_a_path_that_only_relays_skips_the_slow_problem_alone():
 
 
 @pytest.mark.parametrize(
-    "edit",
+    ("body", "relays"),
     [
-        (PATH, "np.array([lasso_cd(X * (abs(y @ X) > a / 2), y, a) for a in alphas])"),
-        ("range(10_000)", "range(100)"),
+        ("return [lasso_cd(X, y, a) for a in alphas]", True),
+        ("return [lasso_cd(X, y, a) for k, a in enumerate(alphas)]", True),
+        ("return [lasso_cd(X, y, alphas[k]) for k in range(len(alphas))]", True),
+        ("return [lasso_cd(X, y, a, 100) for a in alphas]", False),
+        ("return [lasso_cd(X, y, max(a, 2e-3)) for a in alphas]", False),
+        ("return [lasso_cd(X, y, a) for a in np.maximum(alphas, 2e-3)]", False),
+        ("return [lasso_cd(X * np.greater(y @ X, a), y, a) for a in alphas]", False),
+        ("f = partial(lasso_cd, X, y, cap=100); return [f(a) for a in alphas]", False),
+        ("alphas = alphas.round(2); return [lasso_cd(X, y, a) for a in alphas]", False),
+        ("return [lasso_cd(X, y, a) if a else y for a in alphas]", False),
     ],
-    ids=["it decides", "its solver gives up"],
 )
-def test_any_reason_for_doubt_brings_the_slow_problem_back(edit):
-    [plan] = default_marker().plans["lasso_path"]
-    one = marked(edited(edit))["lasso_path"]
-    assert one.run.plan is plan
-    assert one.missed
+def test_a_path_relays_only_if_it_changes_and_decides_nothing(body, relays):
+    marker = default_marker()
+    program = load({"solver.py": edited((f"return {PATH}", body)).encode()}, NAMES)
+    path, lasso = (marker.plans[name][0].contract for name in ("lasso_path", "lasso_cd"))
+    assert only_relays(OwnCode(program, "lasso_path", NAMES[:3]), path, [lasso]) is relays
+
+
+def test_a_path_meets_the_slow_problem_if_its_solver_gave_up_there():
+    assert {c.id for c in marked(edited(("10_000", "100")))["lasso_path"].missed} == {"converges"}
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "raise RuntimeError('did not converge')",
+        "import os; os._exit(1)",
+        "from scipy.optimize import minimize_scalar; minimize_scalar(abs); return beta",
+    ],
+)
+def test_a_branch_that_only_a_cut_reaches_costs_nothing(ending, tmp_path):
+    edits = ("            break\n    return beta\n", f"            return beta\n    {ending}\n")
+    assert graded(edited(edits, ("< 1e-8", "< 1e-6")), tmp_path).earned == 100
 
 
 def test_rounding_is_still_named_when_sweeps_are_cut():

@@ -40,7 +40,9 @@ def right(case):
 def run_with(answer):
     [plan] = marker_for(parse({}, edges=True)).plans["lasso_cd"]
     script = Scripted(answer)
-    timed = SimpleNamespace(answer=script.answer_all, runner=SimpleNamespace(restart=lambda: None))
+    timed = SimpleNamespace(
+        answer=script.answer_all, wasted=0, runner=SimpleNamespace(restart=lambda: None)
+    )
     return run_plan(plan, timed, needs_retry=False, suspect=False), script.cases
 
 
