@@ -10,6 +10,7 @@ from lassocheck.checks.cases.case import Case
 from lassocheck.reference.objectives import Array
 
 CENSUS = "census"  # the family of cases on which a random function is called many times
+UNEVEN = "uneven"  # and of those whose rows do not divide evenly
 
 
 class Census(Struct):
@@ -58,6 +59,10 @@ class GivenCase(Case):
         """Whether its calls hold hundreds of rounds of a loop."""
         iterated = self.expectation and self.expectation.iterated
         return bool("iterations" in self.words or (iterated and "folds" in self.words))
+
+
+def expectations(cases: list[Case]) -> list[Expectation]:
+    return [case.expectation for case in cases if isinstance(case, GivenCase) and case.expectation]
 
 
 def views(items: list[Array]) -> dict[str, Array]:

@@ -46,7 +46,7 @@ def command(folder: Path, source: str, solution: Path | None) -> None:
         raise click.UsageError("Give --from or --preset, not both.")
     if solution:
         from lassocheck.grader.solution.understanding import understand
-        from lassocheck.grader.solution.writing import assignment_text, summary
+        from lassocheck.grader.solution.writing import assignment_text, habits, summary
 
         found = understand(solution)
         text, files = assignment_text(found), read_files(solution)
@@ -76,7 +76,9 @@ def command(folder: Path, source: str, solution: Path | None) -> None:
     if solution:
         click.echo(printable("\n".join([*summary(found, assignment), ""])))
         click.echo(printable(f"From now on, your solution is {folder / solution.name}."))
-    bank_for(assignment, str(path), "hidden")
+    bank = bank_for(assignment, str(path), "hidden")
+    for habit in habits(assignment, bank) if solution else ():
+        click.echo(printable(habit))
     bank_for(assignment, str(path), "public")
     click.echo(
         f"Started {path}. Keep this folder from students, and keep its cases-* files.\n"

@@ -18,6 +18,7 @@ from lassocheck.checks.banks.bank import Bank
 from lassocheck.checks.banks.finding import bank_for, file_name, required_solution
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.base.schema import Assignment, Late
+from lassocheck.checks.inference.subjects import defined_in
 from lassocheck.checks.loading.documents import is_notebook
 from lassocheck.checks.loading.load import load
 from lassocheck.checks.loading.methods import top_levels
@@ -80,15 +81,17 @@ def release(source: str, folder: Path) -> str:
     if template:
         (folder / name).write_bytes(template.read_bytes())
         return f"{name} is your template, unchanged."
+    kept = sorted(_given(solution, assignment) & set(defined_in(solution))) if solution else []
+    blanked = BLANKED.format(name) + f" These go out whole: {', '.join(kept)}." * bool(kept)
     if isinstance(blank, str):
         (folder / name).write_text(blank, encoding="utf-8")
-        return BLANKED.format(name)
+        return blanked
     notebook = blank or starter(assignment)
     colab = new_code_cell(COLAB_CELL.format(install=install), id="colab")
     notebook.cells.insert(notebook.cells[0].cell_type == "markdown", colab)
     nbformat.write(notebook, folder / name)
     if blank:
-        return BLANKED.format(name)
+        return blanked
     if reasons := "".join(f"  - {reason}\n" for reason in departures(assignment)):
         return (
             f"{name} states your contracts in place of the lesson, which would be untrue:\n"

@@ -8,8 +8,10 @@ from itertools import pairwise
 import tomlkit
 
 from lassocheck.checks.assignment.contracts import contracts
+from lassocheck.checks.banks.bank import Bank
 from lassocheck.checks.base.expressions import top_level
 from lassocheck.checks.base.schema import Assignment, Convention
+from lassocheck.checks.cases.given import expectations
 from lassocheck.checks.cases.kind_groups import COMPARED, ON_DATA, SOLVERS
 from lassocheck.checks.cases.notation import objective
 from lassocheck.checks.kinds import KINDS
@@ -81,12 +83,11 @@ def _points(found: Understood) -> list[int]:
 
 
 def _given(found: Understood) -> list[str]:
-    """Plots, and those that only fetch or make data."""
-    names = [n for n in found.left_out if re.match("(load|read|generate|simulate|\\w+data)", n)]
+    """Those that only load data. Any other, even a plot, may be a question."""
+    names = [name for name in found.left_out if re.match("(load|read)(_|$)", name)]
     path, graded = found.solution.path, list(map(top_level, found.tables))
     definitions = load(read_files(path), [*names, *graded], main=path.name).definitions
-    data = [name for name in names if "." not in name and not definitions[name].calls]
-    return data + [name for name in found.left_out if re.match("plot|draw|show|visuali", name)]
+    return [name for name in names if "." not in name and not definitions[name].calls]
 
 
 def _environment(found: Understood) -> Table:
@@ -120,6 +121,8 @@ def summary(found: Understood, assignment: Assignment) -> Iterator[str]:
         yield f"{function.name} ({function.points:g} points): {what}"
         yield f"    {found.tables[function.name]['call']}"
     yield from (f"{name} is left out: {reason}." for name, reason in found.left_out.items())
+    if assignment.given:
+        yield f"Students get these whole, as `given` lists them: {', '.join(assignment.given)}."
     yield from found.doubts
     environment = assignment.environment
     for module in (
@@ -129,3 +132,13 @@ def summary(found: Understood, assignment: Assignment) -> Iterator[str]:
             f"Your functions use the module {module}, which students do not get. To hand it out, "
             f'add {module} = "{module}.py" to environment.modules.'
         )
+
+
+def habits(assignment: Assignment, bank: Bank) -> Iterator[str]:
+    """What running the solution showed, where that changes how a function is compared."""
+    for contract in contracts(assignment):
+        known = expectations(bank.cases[contract.kind.drawn_for(contract)])
+        if any(each.chance for each in known):
+            yield f"{contract.function.name} is compared as a random function."
+        if any(each.iterated for each in known):
+            yield f"{contract.function.name} iterates, so its tolerance is wider."
