@@ -28,9 +28,9 @@ from lassocheck.checks.base.tolerances import DIVERGED, NUDGE, RETRY_SCALE, STOP
 from lassocheck.checks.cases.case import Case, Design
 from lassocheck.checks.cases.contract import Contract
 from lassocheck.checks.cases.drawing import inputs
-from lassocheck.checks.cases.given import CENSUS, Chance, Expectation, GivenCase, views
+from lassocheck.checks.cases.given import CENSUS, UNEVEN, Chance, Expectation, GivenCase, views
 from lassocheck.checks.cases.kind_groups import COMPARED
-from lassocheck.checks.claims.comparison import allowance
+from lassocheck.checks.claims.comparison import allowance, draws_at_random, optimises
 from lassocheck.checks.claims.frequencies import census
 from lassocheck.checks.kinds.compared import KIND
 from lassocheck.checks.loading.load import load
@@ -52,6 +52,12 @@ AGREEING_DRAWS = 24  # before code that may draw counts as having one answer
 CENSUSES, CENSUS_DRAWS, LONG_CENSUS_DRAWS = 3, (300, 150), (96, 24)
 PROBES = 6  # inputs on which its loops are tried
 STATES_DIVISOR = re.compile(r"ddof|\bn ?[-−] ?1|divisor|population|sample (st|var)|biased", re.I)
+STATES_REMAINDER = re.compile(
+    r"array_split|KFold|remainder|left.?over|at most (one|1)|exactly (one|once)"
+    r"|floor|ceil|\bround(ed|ing|\()|\bint\(",
+    re.I,
+)
+UNEVEN_CASES = 4
 
 HISTORY = "its answer shows when its loop stopped, so only a part of that can be compared"
 
@@ -101,6 +107,11 @@ class Solution:
         reached = (each for body in bodies for each in body if names.intersection(each.binds))
         return [node for each in reached for node in ast.walk(ast.parse(each.code))]
 
+    def prose(self, name: str) -> str:
+        """Its docstrings, which students get."""
+        values = (node.value for node in self.nodes(name) if isinstance(node, ast.Constant))
+        return " ".join(value for value in values if isinstance(value, str))
+
     def answered(self, bank: Bank, seed: str) -> Bank:
         cases, examples = (
             {name: its for name, its in group.items() if " " not in name}
@@ -116,10 +127,7 @@ class Solution:
                 KIND.drawn_for(replace(contract, sample_deviation=d)) for d in (False, True)
             )
             nodes = self.nodes(contract.function.name)
-            texts = (
-                n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)
-            )
-            if STATES_DIVISOR.search(" ".join(texts)):
+            if STATES_DIVISOR.search(self.prose(contract.function.name)):
                 continue  # or else n and n − 1 both pass, as with a solver that standardises
             if (changed := list(map(divisors.restated, cases[name]))) != cases[name]:
                 cases[other], examples[other] = (
@@ -193,13 +201,29 @@ class Drawing:
                 "nothing would pass. Give it X_raw and y_raw, which are not standardised."
             )
         small = islice(drawn(inputs.small, EXAMPLES), min(EXAMPLES, len(graded) // 3))
-        if any(case.chance for case in graded):
+        words, unevenly = set(contract.function.words), self._settles_remainder(contract, graded[0])
+        if random := any(case.chance for case in graded):
             long = loops.open or loops.unseen or graded[0].costly
             many = LONG_CENSUS_DRAWS if long else CENSUS_DRAWS
-            graded += islice(drawn(inputs.large, CENSUSES, many), CENSUSES)
-            if "folds" in contract.function.words:
+            # Only so many draws show that a random function has one answer on a case.
+            steady = min(sum(not case.chance for case in graded), FEWEST)
+            graded = [case for case in graded if case.chance]
+            graded += islice(drawn(inputs.large, CENSUSES + steady, many), CENSUSES + steady)
+            if unevenly or words.isdisjoint({"folds", "ratio"}):
+                graded += islice(drawn(inputs.uneven if unevenly else inputs.few_rows, 1, many), 1)
+            if "folds" in words:
                 graded += islice(drawn(inputs.one_out, FEWEST), FEWEST)
+        if unevenly:
+            cases = islice(drawn(inputs.uneven, UNEVEN_CASES), UNEVEN_CASES)
+            graded += (replace(case, family=UNEVEN) for case in cases if case.chance or not random)
         return [*graded], sorted(small, key=lambda case: case.complexity)
+
+    def _settles_remainder(self, contract: Contract, case: GivenCase) -> bool:
+        """Whether its docstring says where left-over rows go, or its folds must list them all."""
+        if STATES_REMAINDER.search(self.solution.prose(contract.function.name)):
+            return not case.words.keys().isdisjoint({"folds", "ratio"})
+        numbers = views(KIND.expected(contract, case, 0))["numbers"]
+        return "folds" in case.words and np.isin(np.arange(len(case.y)), numbers).all().item()
 
     def ask(
         self,
@@ -233,7 +257,7 @@ class Drawing:
     def loops(self, contract: Contract) -> Loops:
         """Raises Unfit if the answer shows when one of them stopped."""
         name, probes = contract.function.name, []
-        unseen = any("optimize" in each for each in self.solution.program.definitions[name].imports)
+        unseen = optimises(self.solution.program.definitions[name])
         has_loop = any(isinstance(n, ast.For | ast.While) for n in self.solution.nodes(name))
         for number in range(PROBES * has_loop):
             with suppress(Unfit):
@@ -279,8 +303,8 @@ class Drawing:
         rng: Generator,
         many: tuple[int, int] | None,
     ) -> GivenCase:
-        imports = self.solution.program.definitions[contract.function.name].imports
-        may_draw = any("random" in name for name in imports) or "seed" in case.words
+        definition = self.solution.program.definitions[contract.function.name]
+        may_draw = draws_at_random(definition) or "seed" in case.words
         calls = many[0] if many else DRAWS if may_draw else 2
         first, *_ = answers = self.ask(contract, case, calls)
         known = Expectation([item.tolist() for item in first], loops.iterated)
@@ -355,7 +379,8 @@ class Drawing:
         own = self.ask(contract, case, calls, own_seeds=True)
         changes = [not _agree(own[0], answer, 1e-12) for answer in own[1:]]
         wide = np.ptp(draws, axis=0).max() >= np.ptp(draws) / 2 and draws.size > len(draws) * 10
-        varies = any(changes) and bool(wide or few or "seed" in case.words)
+        distinct = len(np.unique(draws, axis=0)) == len(draws)  # or a right one may well repeat
+        varies = any(changes) and bool(few or (distinct and (wide or "seed" in case.words)))
         repeats = "seed" in case.words and not changes[-1] and not single
         return Chance(calls, bounds, values.tolist() if few else [], varies, repeats)
 

@@ -8,11 +8,12 @@ import numpy as np
 from lassocheck.checks.base.tolerances import ITERATED, LEAST_SIZE, STOPPED_EARLY
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.contract import Contract
-from lassocheck.checks.cases.given import Chance, GivenCase, views
+from lassocheck.checks.cases.given import CENSUS, UNEVEN, Chance, GivenCase, expectations, views
 from lassocheck.checks.cases.kind_groups import COMPARED
 from lassocheck.checks.cases.trial import Numbers
 from lassocheck.checks.claims.claim import Finding, Findings, claim, fail, within
 from lassocheck.checks.claims.frequencies import unlike
+from lassocheck.checks.loading.program import Definition
 from lassocheck.reference.objectives import Array
 
 OUT_OF_BOUNDS = {
@@ -25,9 +26,22 @@ BEYOND_CHANCE = 3  # cases that a random function must fail outright, or else a 
 REACH = 1.5  # the gap between two sets of draws that fails, as a share of their ranges together
 
 
-def allowance(item: Array, tolerance: float) -> float:
-    least = 1 if tolerance >= ITERATED else LEAST_SIZE * tolerance  # stopping rules are absolute
-    return tolerance * max(float(np.abs(item).max(initial=0)), least)
+def allowance(item: Array, tolerance: float, least: float = 0.0) -> float:
+    return tolerance * max(float(np.abs(item).max(initial=least)), min(LEAST_SIZE * tolerance, 1))
+
+
+def allowed_in(trial: Numbers, item: Array) -> float:
+    """Stopping rules are absolute, so where the solution iterates a small answer counts as 1."""
+    iterated = any(each.iterated for each in expectations([trial.case]))
+    return allowance(item, trial.tolerance, iterated and trial.tolerance >= ITERATED)
+
+
+def draws_at_random(definition: Definition) -> bool:
+    return any("random" in name for name in definition.imports)
+
+
+def optimises(definition: Definition) -> bool:
+    return any("optimize" in name for name in definition.imports)
 
 
 @claim("same-answer", kinds=COMPARED)
@@ -47,7 +61,7 @@ def same_answer(trial: Numbers) -> Findings:
         name = f"answer[{number}]" if len(expected) > 1 else "answer"
         if ours.size:
             errors, say = np.abs(theirs - ours)[None], partial(_differs, name, theirs, ours)
-            yield within(trial, errors, allowance(ours, trial.tolerance), say)
+            yield within(trial, errors, allowed_in(trial, ours), say)
 
 
 def _differs(name: str, theirs: Array, ours: Array, call: int, *index: int) -> str:
@@ -59,7 +73,7 @@ def _by_chance(trial: Numbers, chance: Chance) -> Findings:
     seen = list(map(views, trial.answers))
     for name, (low, high) in chance.bounds.items():
         theirs, spread = np.array([each[name] for each in seen]), np.subtract(high, low).max()
-        allowed = allowance(np.array(high), trial.tolerance)
+        allowed = allowed_in(trial, np.array(high))
         least, most = theirs, theirs
         if spread > allowed:  # a right function may draw more widely, so all must be far
             least, most = theirs.min(axis=0, keepdims=True), theirs.max(axis=0, keepdims=True)
@@ -77,7 +91,7 @@ def _by_chance(trial: Numbers, chance: Chance) -> Findings:
         message = f"{chance.calls} calls give {listed[0]}; they should give each of {listed[1]}"
         yield fail(trial, chance.calls - 1, message)
     if chance.census:
-        allowed = allowance(np.array(chance.bounds["numbers"]), trial.tolerance)
+        allowed = allowed_in(trial, np.array(chance.bounds["numbers"]))
         if event := unlike(trial.answers, chance.census, allowed):
             yield fail(trial, chance.calls - 1, f"{BIASED}: {event}")
 
@@ -86,14 +100,17 @@ def doubt_about(
     failures: list[Finding], cases: list[Case], contract: Contract, *, draws: bool, iterates: bool
 ) -> str:
     """Why a function that fails may be right, given what its source does."""
-    given = [case.expectation for case in cases if isinstance(case, GivenCase) and case.expectation]
+    given = expectations(cases)
     random = any(each.chance for each in given)
     if draws and not random:
         return "draws random numbers and the solution does not, so both may be right."
     trials = [trial for each in failures if isinstance(trial := each.trial, Numbers)]
+    if {trial.case.family for trial in trials} - {CENSUS} == {UNEVEN}:
+        return f"fails only where the rows do not divide evenly: {failures[-1].message}."
     if not trials or any(trial.trouble for trial in trials):
         return ""
-    if random and sum(not each.message.startswith(BIASED) for each in failures) < BEYOND_CHANCE:
+    outright = (f.trial.case.family != UNEVEN and BIASED not in f.message for f in failures)
+    if random and sum(outright) < BEYOND_CHANCE:
         return f"may be biased, or draw in another fair way: {failures[-1].message}."
     iterates |= any(each.iterated for each in given)
     loosely = (same_answer.judge([replace(trial, tolerance=STOPPED_EARLY)]) for trial in trials)

@@ -6,7 +6,7 @@ import numpy as np
 
 from lassocheck.checks.cases.given import GivenCase
 from lassocheck.checks.cases.trial import Numbers
-from lassocheck.checks.claims.comparison import allowance
+from lassocheck.checks.claims.comparison import allowed_in
 from lassocheck.checks.diagnosis.cause import Cause
 from lassocheck.checks.judging.run import Run
 from lassocheck.reference.objectives import Array
@@ -27,9 +27,7 @@ def explain(run: Run) -> Cause | None:
 
 
 def _same(trial: Numbers, theirs: Array, ours: Array) -> bool:
-    return theirs.shape == ours.shape and np.allclose(
-        theirs, ours, 0, allowance(ours, trial.tolerance)
-    )
+    return theirs.shape == ours.shape and np.allclose(theirs, ours, 0, allowed_in(trial, ours))
 
 
 def _constant(pairs: Pairs) -> Cause | None:

@@ -82,7 +82,7 @@ class Written:
             elif name == "x" and "A" in roles:
                 roles[name] = "start"
             elif name == "k":
-                roles[name] = "folds" if re.search("fold|cv|cross", self.name) else "j"
+                roles[name] = "folds" if self._counts_folds(name) else "j"
             elif name in ("w0", "beta0") and sum(r == "start" for r in roles.values()) > 1:
                 roles[name] = "intercept"
         return roles | self._penalties(roles)
@@ -136,7 +136,14 @@ class Written:
             return []
         if role in INPUTS or role in (*MORE_ROLES, "alpha", "l1", "l2"):
             return list(INPUTS.get(role, (role,)))
-        return [] if optional else list(ANY)
+        return [] if optional else ["folds"] * self._counts_folds(name) + list(ANY)
+
+    def _counts_folds(self, name: str) -> bool:
+        """The function speaks of folds, and takes this as no index."""
+        subscripts = (node for node in ast.walk(self.node) if isinstance(node, ast.Subscript))
+        indices = (each for s in subscripts for each in getattr(s.slice, "elts", [s.slice]))
+        speaks = re.search("(?i)fold|cv|cross|split", ast.unparse(self.node))
+        return bool(speaks) and name not in map(ast.unparse, indices)
 
     def _axes(self, name: str) -> int:
         """As its docstring gives them, or else 0."""

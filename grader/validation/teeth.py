@@ -52,7 +52,7 @@ def teeth(solution: Solution, hidden: Plan, public: Plan) -> Teeth:
                 found.caught += failure == "answer"
             else:
                 found.passed.append(mend)
-                found.missed += _first_failure(public, timed) == "answer"
+                found.missed += bool(_first_failure(public, timed))
     return found
 
 

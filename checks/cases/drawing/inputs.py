@@ -1,7 +1,7 @@
 """Inputs for a function that is compared with the instructor's own.
 
 They keep to where right versions agree. X has full rank and more rows than columns, in every fold
-too. `ratio` and `folds` divide n exactly, so no way of rounding is favoured.
+too. Except in `uneven`, `ratio` and `folds` divide n exactly, so no way of rounding is favoured.
 """
 
 from typing import Any
@@ -21,6 +21,16 @@ EXACT = ("ratio",)  # words that are floats, and must not be nudged
 def one_out(contract: Contract, number: int, rng: Generator) -> dict[str, Any]:
     """With a fold for each row, no shuffle changes a cross-validation."""
     return _drawn(contract, number, rng, 12, int(rng.integers(2, 4))) | {"folds": 12}
+
+
+def uneven(contract: Contract, number: int, rng: Generator) -> dict[str, Any]:
+    n, folds = ((11, 6), (14, 4), (17, 3), (13, 2))[number % 4]
+    return _drawn(contract, number, rng, n, 2) | {"folds": folds, "ratio": 0.7}
+
+
+def few_rows(contract: Contract, number: int, rng: Generator) -> dict[str, Any]:
+    """So that a row which is never drawn is soon missed."""
+    return _drawn(contract, number, rng, 4, 2)
 
 
 def large(contract: Contract, number: int, rng: Generator) -> dict[str, Any]:

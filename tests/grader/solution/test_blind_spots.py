@@ -1,5 +1,6 @@
 """Functions whose mistakes plain inputs would hide, and whose right versions differ."""
 
+import ast
 from types import SimpleNamespace
 
 import pytest
@@ -8,12 +9,13 @@ from solvers import report_on, scores
 from lassocheck.checks.assignment.reading import parse, read_assignment
 from lassocheck.checks.banks.answering import Drawing, Solution, probe
 from lassocheck.checks.banks.bank import Bank
-from lassocheck.checks.banks.finding import bank_for, file_name
+from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
 from lassocheck.checks.cases.case import Design
 from lassocheck.checks.marking.marker import Marker
 from lassocheck.grader.commands import init
 from lassocheck.grader.release.kit import release
+from lassocheck.grader.solution.parameters import Written
 from lassocheck.grader.solution.trying import Trials
 
 SOLUTION = """
@@ -22,6 +24,10 @@ def _read():
     return np.eye(3)
 def load_data():
     return _read()
+def _secret(x):
+    return 12345 * x
+def plot_it(x):
+    print(_secret(x), 54321)
 def threshold(a, t):
     return np.sign(a) * max(abs(a) - t, 0)
 def zscore(X):
@@ -51,12 +57,14 @@ def course(tmp_path_factory):
     (folder / "mine.py").write_text(SOLUTION)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("lassocheck.checks.banks.answering.EXAMPLES", 0)
-        patch.setattr("lassocheck.checks.banks.finding.bank_for", lambda *_: None)
+        patch.setattr(
+            "lassocheck.checks.banks.finding.bank_for",
+            lambda *given: bank_for(*given[:2], "hidden"),
+        )
         patch.setattr(init, "secrets", SimpleNamespace(token_hex=lambda size: "5e" * size))
         init.command.main([str(folder), "--from", str(folder / "mine.py")], standalone_mode=False)
-        assignment = read_assignment(str(folder))
-        bank = bank_for(assignment, str(folder), "hidden")
-    (folder / file_name(assignment, "public")).write_bytes(bank.encode())
+    [hidden] = folder.glob("*.hidden.*")
+    (folder / hidden.name.replace("hidden", "public")).write_bytes(hidden.read_bytes())
     return str(folder)
 
 
@@ -86,9 +94,21 @@ def test_only_a_mistake_loses_marks(marker, old, new, loses, monkeypatch):
     assert [name for name in full if earned[name] < full[name]] == [loses] * bool(loses)
 
 
-def test_a_given_function_keeps_its_own_helper(course, tmp_path):
-    release(course, tmp_path)
-    assert "def _read():\n    return np.eye(3)" in (tmp_path / "lasso.py").read_text()
+def test_only_a_loader_goes_out_whole_with_its_helper(course, tmp_path):
+    assert release(course, tmp_path).endswith("These go out whole: _read, load_data.")
+    blank = (tmp_path / "lasso.py").read_text()
+    assert "def _read():\n    return np.eye(3)" in blank
+    assert "12345" not in blank
+    assert "54321" not in blank
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "word"),
+    [("k", "np.array_split(y, k)", "folds"), ("m", "'folds'", "folds"), ("k", "cv[:, k]", "j")],
+)
+def test_the_body_tells_a_count_of_folds_from_a_coordinate(name, body, word):
+    [node] = ast.parse(f"def choose(y, {name}): return {body}").body
+    assert Written("choose", node, "").choices(name, (), False)[0] == word
 
 
 def test_a_standardiser_gets_data_that_are_not_standardised(tmp_path):

@@ -37,14 +37,31 @@ def fitted(X, y, lam):
         for j, x in enumerate(X.T):
             w[j] = x @ (y - X @ w + x * w[j]) / (x @ x + lam)
     return X @ w
+def row(y):
+    return y[np.random.randint(len(y))]
+def folds_of(n, k):
+    return np.array_split(np.arange(n), k)
+def cv(y, k):
+    "Over the folds of np.array_split."
+    return np.mean([fold.var() for fold in np.array_split(y, k)])
+def best(x, seed):
+    return 0.5 + (np.random.default_rng(seed).normal() > 2 * x[0])
 """
-CALLS = ("split(x, y, ratio)", "noisy(y, t)", "mse(y, y_hat)", "fitted(X, y, alpha)")
+CALLS = ("row(y)", "folds_of(n, folds)", "cv(y, folds)", "best(x, seed)")
+CALLS += ("split(x, y, ratio)", "noisy(y, t)", "mse(y, y_hat)", "fitted(X, y, alpha)")
 SPLIT = """
 def split(x, y, ratio):
     n, k = len(y), int(ratio * len(y))
     train = {}
     test = np.setdiff1d(np.arange(n), train)
     return x[train], x[test], y[train], y[test]
+"""
+SUMMED = """
+def mse(y, fitted):
+    total = 0.0
+    for i in range(len(y)):
+        total += 1.002 * (y[i] - fitted[i]) ** 2
+    return total / len(y)
 """
 GRADIENT = """
 def fitted(X, y, lam):
@@ -80,6 +97,13 @@ def marker_of(tmp_path_factory):
         ("noisy", "def noisy(y, t): return y + t * np.random.normal(0.3, 1, len(y))", "held"),
         ("noisy", "def noisy(y, t): return y + 1.5 * t * np.random.randn(len(y))", "held"),
         ("noisy", "def noisy(y, t): return 99 + t * np.random.randn(len(y))", "loses"),
+        ("row", "def row(y): return y[np.random.randint(len(y) - 1)]", "held"),
+        ("folds_of", "def folds_of(n, k): return np.arange(n // k * k).reshape(k, -1)", "held"),
+        ("cv", "def cv(y, k): return y[: len(y) // k * k].reshape(k, -1).var(1).mean()", "held"),
+        ("cv", "", "full"),
+        ("best", SOLUTION.replace("default_rng", "RandomState"), "full"),
+        ("best", SOLUTION.replace("(seed)", "(seed + 7)"), "full"),
+        ("mse", SUMMED, "loses"),
         ("mse", "def mse(y, f): return np.mean((y - f) ** 2) * 1.002", "loses"),
         ("fitted", GRADIENT.format(1e-5), "full"),
         ("fitted", GRADIENT.format(2e-4), "held"),
