@@ -328,9 +328,7 @@ class Suite:
         if self.source != "default" or self.assignment == read_assignment("default"):
             lines = [describe(self.assignment, self.source)]
         elif self.reckoning:  # the command line has printed the heading at the start
-            lines = [
-                wording.finding(self.reckoning.found) if self.flags else "\n".join(self.heading)
-            ]
+            lines = [self.heading[0] if self.flags else "\n".join(self.heading)]
         else:
             asked = [
                 f"{part.function.name} must minimise {objective(part)}"

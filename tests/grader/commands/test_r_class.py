@@ -56,4 +56,5 @@ def test_a_count_of_sweeps_is_no_intercept(pytester):
     )
     outcome = pytester.runpytest_inprocess("--lasso-solver", "my.R:my.ridge", "-k", "convention")
     assert "my.ridge solves ridge regression with no intercept" in str(outcome.stdout)
+    assert "my_ridge solves" not in str(outcome.stdout)
     assert "as my.ridge(X, y, alpha, 1000, FALSE, numeric(ncol(X)))" in str(outcome.stdout)
