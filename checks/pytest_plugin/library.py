@@ -21,8 +21,8 @@ def solver_tests(
     """A pytest test with a case for each claim: `test_fit = solver_tests(fit)`.
 
     `solver` is a function, a scikit-learn-style estimator, or whatever `--lasso-solver` takes.
-    `options` state its convention (see docs/pytest.md). With none, the course's assignment does,
-    or else the default.
+    `options` state its convention (see docs/pytest-reference.md). With none, the course's
+    assignment does, or else the default.
     """
     try:
         suite = _suite(solver, role, options)
