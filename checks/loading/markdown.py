@@ -11,6 +11,8 @@ _OPENS = re.compile(r"([\t >]*)```+\s*\{(\w+)([ ,].*)?\}\s*")
 _OPENS_PLAINLY = re.compile(r"([\t >]*)```+\s*\{?\.?(\w+)()\}?\s*")
 _CLOSES = re.compile(r"[\t >]*```+\s*")
 _FRONT_MATTER = re.compile(r"(?s)\s*+---[ \t]*\n(.*?)\n---")
+_DOCUMENT_OPTIONS = re.compile(r"(?m)^(?:execute|knitr|format):.*+(?:\n(?:[ \t#].*+|$))*+")
+_COMMENT = re.compile(r"(?<!\S)#(?! ?\|).*+")
 _EVAL = re.compile(r"(?<![\w.-])eval\s*+[=:]\s*+([^\s,)}]+)")
 _SETS_DEFAULTS = re.compile(r"(?m)^[ \t]*+(?:knitr::)?opts_chunk\$set\(((?:[^()]|\([^()]*+\))*+)")
 _LABEL = re.compile(r"""(?m)(?:\A[ ,]++(?=[^,=\n]++(?:,|$))|(?<![\w.-])label *+[=:] *+)([^,\n]+)""")
@@ -37,7 +39,8 @@ def chunks(text: str, *, plain: bool = False) -> Iterator[Chunk]:
     lines, opens = text.split("\n"), _OPENS_PLAINLY if plain else _OPENS
     opened = [(at, found) for at, line in enumerate(lines) if (found := opens.fullmatch(line))]
     front = _FRONT_MATTER.match(text)
-    usually = _evaluated(front[1] if front else "", default=True) and not plain
+    settings = "\n".join(_DOCUMENT_OPTIONS.findall(front[1] if front else ""))
+    usually = _evaluated(settings, default=True) and not plain
     for (at, found), following in zip(
         opened, [*(at for at, _ in opened), len(lines)][1:], strict=True
     ):
@@ -52,7 +55,7 @@ def chunks(text: str, *, plain: bool = False) -> Iterator[Chunk]:
 
 def _evaluated(options: str, *, default: bool) -> bool:
     """A condition is taken to hold."""
-    values = _EVAL.findall(options)
+    values = _EVAL.findall(_COMMENT.sub("", options))
     return values[-1].lower() not in ("f", "false") if values else default
 
 

@@ -11,6 +11,8 @@ _DECISIONS = (ast.If, ast.IfExp, ast.While, ast.Try, ast.Match, ast.Lambda)
 
 def only_relays(code: OwnCode, path: Contract, helpers: Iterable[Contract]) -> bool:
     """Whether it is one loop around one call, which gets the data and a penalty unchanged."""
+    if path.language != "Python":  # R's trees cannot be turned back into text
+        return False
     solvers = [each.function.name for each in helpers if _takes(each, "lasso", "alpha")]
     nodes = [node for _, node in code.nodes()]
     functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]

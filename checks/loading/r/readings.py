@@ -83,6 +83,9 @@ def r_program(
             for at, step in reversed(list(enumerate(versions[:-1], 1))):
                 steps = [each for each in best.steps if each not in versions[at:]]
                 yield f"with the {name} of {step.where}", replace(best, steps=steps)
+        builtin = system_r().names - set(wanted)
+        plain = [s for s in best.steps if not (s.has_function and s.uses.binds & builtin)]
+        yield "with R's own functions, which it redefines", replace(best, steps=plain)
         yield from ((f"from {path} instead", reading(path)) for path in rivals)
 
     def alternatives() -> Iterator[Alternative]:

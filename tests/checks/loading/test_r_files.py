@@ -358,3 +358,22 @@ def test_an_r_helper_does_not_hide_a_notebooks_python(tmp_path):
     path = tmp_path / "work.ipynb"
     path.write_text(notebook("def f(x): return x", f"%%R\n{G}", language="python"))
     assert defined_in(path) == ["f"]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "---\nexecute:\n#  eval: false\n  echo: true # eval: false\n---\n",
+        "---\nparams:\n  eval: false\n---\n",
+        chunk("knitr::opts_chunk$set(echo = TRUE # , eval = FALSE\n)"),
+    ],
+)
+def test_a_comment_or_another_setting_switches_no_chunk_off(start):
+    source = start + chunk(F) + chunk("f <- function(x) 7", "r, eval=FALSE")
+    assert code(program(source, "a.Rmd")) == [F]
+
+
+def test_one_reading_leaves_rs_own_functions_as_they_are():
+    own = "f <- function(x) scale(x)"
+    loaded = program(chunk(own, "r eval=F") + chunk("scale <- function(x) 0", "r eval=F"), "a.Rmd")
+    assert [own] in [code(other.program) for other in loaded.alternatives()]

@@ -154,3 +154,11 @@ def test_a_function_may_source_a_file_that_was_handed_in(mark):
         [("  p <- ncol(X)\n  solve", "  source('C:/me/work.R'); p <- ncol(X)\n  solve")]
     )
     assert mark(source, "ridge").earned == 10
+
+
+def test_a_path_may_loop_over_a_colon(mark):
+    loop = """path <- matrix(0, length(alphas), ncol(X))
+  for (k in 1:length(alphas)) path[k, ] <- lasso_cd(X, y, alphas[k])
+  path"""
+    source = r_edited([("t(sapply(alphas, function(alpha) lasso_cd(X, y, alpha)))", loop)])
+    assert mark(source, "lasso_cd", "lasso_path").earned == 65
