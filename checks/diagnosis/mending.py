@@ -1,5 +1,5 @@
 """Look for one small edit that makes a claim pass. It proves where the mistake is, and that it is
-one slip. Budgets are counts and not seconds, so that load cannot move a grade."""
+one slip. Where there is a grade, budgets are counts, so that load cannot move it."""
 
 import difflib
 import math

@@ -201,18 +201,8 @@ class Way:
         """A function that returns everything in which the answer may be."""
         bound = {line.partition(" = ")[0] for line in self.lines()}
         kept = [f"{name}={name}" for name in ("fitted", "result", "start") if name in bound]
-        source = self.source("lassocheck_trial", f"dict({', '.join(kept)})", goal)
-        if "fitted" not in bound:
-            return source
-        lines = [  # `predict` may be missing or unfinished
-            "try:",
-            f"    return dict(found, {PREDICTED}={self._predictions})",
-            "except Exception:",
-            "    return found",
-        ]
-        return "\n    ".join(
-            [f"import numpy as np\n{source}".replace("return dict", "found = dict"), *lines]
-        )
+        kept += [f"{PREDICTED}=lambda: {self._predictions}"] * ("fitted" in bound)
+        return self.source("lassocheck_trial", f"dict({', '.join(kept)})", goal)
 
     @property
     def _predictions(self) -> str:
@@ -237,6 +227,10 @@ class Way:
         return "".join(f"{line}\n" for word, line in IMPORTS.items() if word in text) + text
 
 
+def named_lasso(name: str) -> bool:
+    return "lasso" in name.lower()
+
+
 def named_ridge(name: str) -> bool:
     return bool(re.fullmatch(r"(?!.*lasso).*(?<!b)ridge.*", name, re.IGNORECASE))
 
@@ -247,7 +241,7 @@ def promise(name: str) -> tuple[bool, ...]:
     return (
         bool(HELPING.search(name)),
         not SOLVING.search(name),
-        "lasso" not in name,
+        not named_lasso(name),
         "ridge" in name,
     )
 

@@ -9,7 +9,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from lassocheck.checks.base.errors import Refusal
-from lassocheck.checks.inference.calls import GUESS, Stated, Way, named_ridge, promise, ways
+from lassocheck.checks.inference.calls import (
+    GUESS,
+    Stated,
+    Way,
+    named_lasso,
+    named_ridge,
+    promise,
+    ways,
+)
 from lassocheck.checks.inference.problems import EXACT, UNRETURNED, WORKED_OUT, Goal
 from lassocheck.checks.inference.searching import Inquiry
 from lassocheck.checks.inference.subjects import Subject, Uncallable
@@ -102,7 +110,9 @@ def infer(
     candidates = [way for way in every if not way.tuned][:MOST_WAYS]
     candidates += [way for way in every if way.tuned][:MOST_WAYS]
     ridge = named_ridge(target) and not options.get("role")
-    inquiry = Inquiry(subject, stated, options, signature.form != "function", ridge)
+    inquiry = Inquiry(
+        subject, stated, options, signature.form != "function", ridge, named_lasso(target)
+    )
     inquiry.whole_answer = whole_answer or options.get("intercept") not in (
         None,
         "none",

@@ -19,19 +19,26 @@ import numpy as np
 
 MOST_NUMBERS = 24  # in anything that could be an answer to a trial call
 MOST_FOUND = 30
+HARMLESS_ERRORS = 3  # of floating point, such as a huge starting value gives
 CALLS_AFTER_OVERFLOW = 30_000
 COMPILERS = {"numba", "jax", "torch", "tensorflow", "pyximport", "theano", "pytensor"}
 
 
 def probe(namespace: dict[str, Any], text: str, *arguments: Any) -> Any:
-    """Describe the solver named `text` or, given arguments, search what `answer` returns.
+    """Describe the solver named `text` or, given arguments, search what its trial returns.
 
     Only numbers can be sent back, so the answer is JSON as bytes.
     """
     if arguments:
         found: dict[int, list[tuple[str, Any]]] = {}
-        for name, value in answer(namespace, text, *arguments).items():  # `fit` may return `self`
-            found.setdefault(id(value), list(_numbers(name, value))[:MOST_FOUND])
+        with _defined(namespace, text, arguments[0]) as trial:
+            parts = trial(*arguments[1:])
+            predict = parts.pop("predicted", None)
+            for name, value in parts.items():  # `fit` may return `self`
+                found.setdefault(id(value), list(_numbers(name, value))[:MOST_FOUND])
+            # Last, as it may change the attributes. It may also be missing or unfinished.
+            with contextlib.suppress(Exception, SystemExit):
+                found[0] = [("predicted", predict().astype(float).tolist())]
         reply: Any = {place: value for pairs in found.values() for place, value in pairs}
     else:
         solver = eval(text, namespace)
@@ -40,12 +47,18 @@ def probe(namespace: dict[str, Any], text: str, *arguments: Any) -> Any:
 
 
 def answer(namespace: dict[str, Any], source: str, impatient: bool, *arguments: Any) -> Any:
-    """Call the function that `source` defines, and put back any global variable that it set."""
+    with _defined(namespace, source, impatient) as trial:
+        return trial(*arguments)
+
+
+@contextlib.contextmanager
+def _defined(namespace: dict[str, Any], source: str, impatient: bool) -> Iterator[Any]:
+    """The function that `source` defines. Any global variable that it sets is put back."""
     before = namespace.copy()
     try:
         exec(source, namespace)
         with _stopped_after_overflow() if impatient else contextlib.nullcontext():
-            return namespace["lassocheck_trial"](*arguments)
+            yield namespace["lassocheck_trial"]
     finally:
         for name in namespace.keys() - before.keys():
             del namespace[name]
@@ -56,17 +69,36 @@ def answer(namespace: dict[str, Any], source: str, impatient: bool, *arguments: 
 def _stopped_after_overflow() -> Iterator[None]:
     """A loop that has diverged seldom meets its stopping rule, so its time limit is not awaited."""
     earlier, calls = sys.getprofile(), itertools.count()
+    errors: list[str] = []  # from the first overflow on
 
     def count(frame: Any, event: str, _: Any) -> None:
         if event.endswith("call") and next(calls) == CALLS_AFTER_OVERFLOW:
-            raise OverflowError("it diverges, and does not stop")
+            sys.setprofile(None)
+            if len(errors) > HARMLESS_ERRORS or _holds_nan(frame):
+                raise OverflowError("it diverges, and does not stop")
+
+    def flagged(error: str, _: int) -> None:
+        if error == "overflow" and not errors:
+            sys.setprofile(count)
+        if error == "overflow" or errors:
+            errors.append(error)
 
     try:
-        with np.errstate(over="call", call=lambda *_: sys.setprofile(count)):
+        with np.errstate(over="call", invalid="call", call=flagged):
             yield
     finally:
         if sys.getprofile() is not earlier:
             sys.setprofile(earlier if callable(earlier) else None)
+
+
+def _holds_nan(frame: Any) -> bool:
+    """Whether an array in the solver's own calls does."""
+    while frame and frame.f_code.co_name != "lassocheck_trial":
+        arrays = (value for value in frame.f_locals.values() if isinstance(value, np.ndarray))
+        if any(array.dtype.kind == "f" and np.isnan(array).any() for array in arrays):
+            return True
+        frame = frame.f_back
+    return False
 
 
 def _surroundings(solver: Any, namespace: dict[str, Any]) -> dict[str, Any]:

@@ -25,6 +25,7 @@ WORKED_OUT = ", y_mean - "  # in an answer, before an intercept of our making
 PREDICTED = "predicted"  # an object's predictions at 0 and at each unit vector
 AT_ORIGIN = f"{PREDICTED}[0]"
 
+COEFFICIENTS = re.compile(r"\W_*(w|beta|theta|coef)", re.IGNORECASE)
 _ANSWER = re.compile(r"result(\[\d\])?|fitted\.coef_")
 _INTERCEPT = re.compile(r".*\W_*(intercept|bias|b|(b|w|beta|theta)_?0)_*('\])?")
 
@@ -149,8 +150,14 @@ class TrialProblem:
             if value.squeeze().shape == each and value.dtype.kind != "b"
         }
         predicted = found.pop(PREDICTED, np.zeros(0))
-        if len(predicted) == COLUMNS + 1 and not path:
-            slopes = predicted[1:] - predicted[0]
+        usable = len(predicted) == COLUMNS + 1 and not path and "fitted.intercept_" not in found
+        slopes = predicted[1:] - predicted[:1]
+        stored = (
+            v.ravel() for k, v in found.items() if v.size == COLUMNS and COEFFICIENTS.search(k)
+        )
+        # Stored coefficients may be for standardised columns. Any others are a mistake.
+        scales = 1, self.X.std(axis=0), self.X.std(axis=0, ddof=1)
+        if usable and all(any(self._same(v, slopes * s) for s in scales) for v in stored):
             source = f"{PREDICTED}[1:] - {AT_ORIGIN}, {AT_ORIGIN}"
             yield Candidate(source, "separate", slopes, predicted[0])
         for place, value in found.items():
@@ -173,12 +180,12 @@ class TrialProblem:
                 ]
             elif len(row) == COLUMNS:
                 bare = Candidate(source, "none", row, by_columns=by_columns)
-                used = len(predicted) == COLUMNS + 1 and np.allclose(
-                    predicted[1:] - predicted[0], row, 1e-4, 1e-4 * self.scale
-                )
-                offset = {AT_ORIGIN: predicted[0]} if used and not path else {}
+                offset = {AT_ORIGIN: predicted[0]} if usable and self._same(row, slopes) else {}
                 readings = list(self._with_intercepts(bare, numbers | offset))
             yield from (reading._replace(by_columns=by_columns) for reading in readings)
+
+    def _same(self, slopes: Array, others: Array) -> bool:
+        return bool(np.allclose(slopes, others, 1e-4, 1e-4 * self.scale))
 
     def _with_intercepts(self, answer: Candidate, numbers: dict[str, Any]) -> Iterator[Candidate]:
         """An intercept that is plainly there cannot be left out, or its mistakes would be too."""

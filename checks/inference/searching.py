@@ -1,6 +1,5 @@
 """Try the likely calls until an answer is right for some convention, or else take the nearest."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from lassocheck.checks.cases.case import Design
 from lassocheck.checks.inference.calls import GUESS, Way
 from lassocheck.checks.inference.problems import (
     AT_ORIGIN,
+    COEFFICIENTS,
     EXACT,
     PATH,
     PREDICTED,
@@ -34,7 +34,6 @@ MOST_TIMEOUTS = 7
 MOST_PERSISTED = 8
 UNSTATED = 0.1  # how much nearer a convention must be, for each way in which it is not the stated
 MISCALLED = ("TypeError", "AttributeError", "IndexError", "NameError", "gave no")
-COEFFICIENTS = re.compile(r"\W_*(w|weight|beta|theta|coef)", re.IGNORECASE)
 
 Attempt = tuple[Way, Match]
 
@@ -59,6 +58,7 @@ class Inquiry:
     options: dict[str, Any]
     estimator: bool
     named_ridge: bool
+    named_lasso: bool
     first_seconds: float = Limits().case_seconds  # for a call, until one has timed out
     scale: float = LARGE_SCALE
     whole_answer: bool = False  # no intercept may be worked out for it
@@ -185,7 +185,7 @@ class Inquiry:
         path, matches = way.penalty == "alphas", list[Match]()
         ridge = self.stated.role == "ridge" or self.named_ridge
         penalties = [RIDGE, LASSO] if ridge else [LASSO, RIDGE]
-        named = ridge or "lasso" in way.name.lower()
+        named = ridge or self.named_lasso
         if path or (named and problem.design != self._designs()[0]):
             penalties = [LASSO] if path else penalties[:1]  # a misleading name is looked into once
         # An endless loop gets the full time once.
@@ -239,7 +239,7 @@ class Inquiry:
     ) -> bool:
         """Ours must not stand in for a wrong one. Whatever its name or shape, an intercept moves
         with y, and only copies of y and the fitted values do so too."""
-        if self.whole_answer or any(place.startswith("fitted.intercept_") for place in found):
+        if self.whole_answer or any(p.startswith(("fitted.intercept_", PREDICTED)) for p in found):
             return False
         impatient, X, y, alpha = data
         shift = y.std()

@@ -59,6 +59,8 @@ def objection(found: Inferred, given: Mapping[str, Any], *, flags: bool) -> str:
     lines = [f"Expected: {problem(found.stated)}."] * bool(changes) + [f"{finding(found)}."]
     if "role" in changes:  # on which an estimator's default objective depends
         changes["objective"] = found.goal.convention.objective
+    if changes.get("standardise"):  # which is refused before an estimator shows its intercept
+        changes["intercept"] = found.goal.intercept
     if tuned := found.way.tuned:
         lines.append(f"That is with its own settings overridden: {', '.join(tuned)}.")
         changes["keywords"] = {**given.get("keywords", {}), **tuned}

@@ -1,5 +1,6 @@
 """Gather a file from disk together with the scripts that it could import."""
 
+import os
 import re
 import site
 import sys
@@ -11,7 +12,7 @@ from lassocheck.checks.base.errors import Unreadable
 from lassocheck.checks.loading.documents import read_documents
 from lassocheck.checks.loading.limits import MAX_FILE_BYTES, MAX_FILES
 
-_IMPORT = re.compile(r"\b(?:from ++\.*+([\w.]*+) *+)?import +(\([^()]*|[\w., ]*)")
+_IMPORT = re.compile(r"\b(?:from ++(\.*+)([\w.]*+) *+)?import +(\([^()]*|[\w., ]*)")
 _RUN = re.compile(r"%run +(?:-\w+ +)*[\"']?(?:\./)?([\w-]+(?:/[\w-]+)*)")
 _SOURCE = re.compile(r"""\bsource\([^"'()]*["'](?:\./)?([\w -][\w./ -]*\.[Rr])["']""")
 FOLDERS_ABOVE = 3
@@ -28,18 +29,44 @@ def read_files(path: Path, *, above: bool = False) -> dict[str, bytes]:
         raise Unreadable(f"{path} cannot be read: {error.strerror}.") from None
     parents = path.resolve().parents[1 : 1 + FOLDERS_ABOVE * above]
     roots = [folder for folder in parents if folder.stat().st_uid == path.stat().st_uid]
-    pending, tried = [path.name], {path.name}
+    pending, places = [path.name], {path.name: path}
     while pending:
         name = pending.pop()
-        for candidate in _importable(name, files[name]):
-            if candidate not in tried and len(files) < MAX_FILES:
-                tried.add(candidate)
+        for level, candidate in _importable(name, files[name]):
+            relative = above and level > 0
+            if relative:
+                folder = places[name].parent.resolve()
+                folders = [folder, *folder.parents][level - 1 : level]
+            else:
                 folders = [path.parent, *(roots if roots and not _installed(candidate) else ())]
-                found = (_read_if_present(folder / candidate) for folder in folders)
-                if (data := next((each for each in found if each is not None), None)) is not None:
-                    files[candidate] = data
-                    pending.append(candidate)
+            place = next(filter(os.path.isfile, (each / candidate for each in folders)), None)
+            if relative and level == 1:
+                candidate = name[: name.rfind("/") + 1] + candidate
+            known = candidate in places and place and place.samefile(places[candidate])
+            if not place or known or len(files) >= MAX_FILES:
+                continue
+            if (data := _read_if_present(place)) is not None:
+                if above:
+                    _require_distinct(candidate, place, places, path.parent)
+                files[candidate], places[candidate] = data, place
+                pending.append(candidate)
     return files
+
+
+def _require_distinct(name: str, place: Path, places: dict[str, Path], home: Path) -> None:
+    """The loader knows a module by the end of its name, whatever level it was imported from."""
+    for other, its_place in places.items():
+        one, two = (f"/{each}".replace("/__init__.py", ".py") for each in (name, other))
+        alike = one.endswith(two) or two.endswith(one)
+        beside = all(
+            each.parent.resolve() == (home / key).parent.resolve()
+            for key, each in ((name, place), (other, its_place))
+        )
+        if alike and not (beside or place.samefile(its_place)):
+            raise Unreadable(
+                f"Both {its_place} and {place} are imported, and cannot be told apart in a file. "
+                "Name the solver as package.module:NAME."
+            )
 
 
 def _installed(name: str) -> bool:
@@ -59,18 +86,19 @@ def _read_if_present(path: Path) -> bytes | None:
         return None
 
 
-def _importable(name: str, data: bytes) -> Iterator[str]:
+def _importable(name: str, data: bytes) -> Iterator[tuple[int, str]]:
+    """Each after the number of dots that its import starts with."""
     try:
         source = "\n".join(c.source for each in read_documents(name, data) for c in each.cells)
     except Unreadable:
         return  # load() gives the reason, if it matters
-    stems = _RUN.findall(source)
-    for package, names in _IMPORT.findall(source):
-        modules = [f"{package}.{item}" for item in re.findall(r"[\w.]+", names)]
-        stems += ["/".join(filter(None, module.split("."))) for module in (package, *modules)]
+    stems = [(0, stem) for stem in _RUN.findall(source)]
+    for dots, package, names in _IMPORT.findall(source):
+        modules = [package, *(f"{package}.{item}" for item in re.findall(r"[\w.]+", names))]
+        stems += [(len(dots), "/".join(filter(None, each.split(".")))) for each in modules]
     folder = name[: name.rfind("/") + 1]
-    for stem in filter(None, stems):
+    for level, stem in (pair for pair in stems if pair[1]):
         for base in dict.fromkeys(("", folder)):
-            yield from (base + stem + end for end in (".py", "/__init__.py"))
-    yield from _SOURCE.findall(source)
-    yield from (f"{stem}.ipynb" for stem in _RUN.findall(source))
+            yield from ((level, base + stem + end) for end in (".py", "/__init__.py"))
+    yield from ((0, script) for script in _SOURCE.findall(source))
+    yield from ((0, f"{stem}.ipynb") for stem in _RUN.findall(source))

@@ -125,9 +125,12 @@ class OwnFile:
     in_package: bool = False  # it may import from the folders above it, as no submission can
 
     @cached_property
+    def files(self) -> dict[str, bytes]:
+        return read_files(self.path, above=self.in_package)
+
+    @cached_property
     def program(self) -> Program:
-        files = read_files(self.path, above=self.in_package)
-        return load_for(self.assignment, files, self.path.name)
+        return load_for(self.assignment, self.files, self.path.name)
 
     def checker(self, marker: Marker) -> Checker:
         launcher = Unconfined(interpreter(self.assignment.environment), [str(self.path.parent)])

@@ -306,14 +306,17 @@ class Suite:
         """The loader reads past a syntax error, as a grader should. An author must be told."""
         if not isinstance(self.solver, OwnFile):
             return ""
-        main, siblings = self.solver.path, list[str]()
+        main, files, siblings = self.solver.path, dict[str, bytes](), list[str]()
         with suppress(Refusal, OSError):  # which the other tests report
+            files |= self.solver.files
             siblings += self.solver.program.siblings
-        for path in (main, *(main.parent / f"{name.replace('.', '/')}.py" for name in siblings)):
-            if path.suffix.lower() == ".py" and path.is_file():
+        ends = tuple(f"/{name.replace('.', '/')}.py" for name in siblings)
+        for name, data in files.items():
+            path = main if name == main.name else name
+            if name.lower().endswith(".py") and (path is main or f"/{name}".endswith(ends)):
                 try:
                     with warnings.catch_warnings(action="ignore"):
-                        compile(path.read_bytes(), path, "exec")
+                        compile(data, path, "exec")
                 except (SyntaxError, ValueError) as error:
                     return printable(
                         f"Python cannot compile {path}: {error}.\n"

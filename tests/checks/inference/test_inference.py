@@ -14,14 +14,18 @@ from solvers import namespace_of
 from lassocheck import solver_tests
 from lassocheck.checks.banks.finding import bank_for
 from lassocheck.checks.base.errors import Refusal
+from lassocheck.checks.base.schema import Convention
+from lassocheck.checks.cases.case import Design
 from lassocheck.checks.inference import searching, subjects
 from lassocheck.checks.inference.inferring import infer
-from lassocheck.checks.inference.problems import Goal
+from lassocheck.checks.inference.problems import Goal, TrialProblem
 from lassocheck.checks.judging import search
 from lassocheck.checks.judging.search import Search
 from lassocheck.checks.marking import function
 from lassocheck.checks.pytest_plugin import progress
 from lassocheck.checks.pytest_plugin.targets import lone_function, named_suite, object_suite
+from lassocheck.checks.running import clock, local
+from lassocheck.reference.penalties import LASSO
 
 DESCENT = """
 import numpy as np
@@ -216,6 +220,7 @@ def test_a_file_inside_a_package_imports_from_above(tmp_path, request):
     files = {
         "kit/__init__.py": "import not_installed\nfrom .solving import descend",
         "kit/solving.py": DESCENT,
+        "src/linear/base.py": "class Base: solve = None",
         "numpy/__init__.py": "zeros = None",
         "src/base.py": "from kit import descend\nclass Base: solve = staticmethod(descend)",
         "src/linear/my.py": "from ..base import Base\ndef f(X, y, a): return Base.solve(X, y, a)",
@@ -225,7 +230,12 @@ def test_a_file_inside_a_package_imports_from_above(tmp_path, request):
         (tmp_path / name).write_text(source)
     target = f"{tmp_path}/src/linear/my.py:f"
     assert failures(named_suite(target), request, ["convention", "optimal"]) == {}
-    assert not named_suite(target, assignment="default").solver.program.siblings
+    assert "kit/solving.py" not in named_suite(target, assignment="default").solver.files
+    (tmp_path / "kit/solving.py").write_text(DESCENT + "def other(:")
+    assert named_suite(target).tests[0][1] == "compiles"
+    (tmp_path / "src/linear/my.py").write_text("from . import base\n" + files["src/linear/my.py"])
+    with pytest.raises(Refusal, match="cannot be told apart"):
+        named_suite(target)
 
 
 @pytest.mark.parametrize("penalty", ["-alpha", "alpha**2"])
@@ -235,6 +245,13 @@ def test_a_wrong_ridge_is_judged_as_ridge(penalty):
 
     found = object_suite(ridge).reckoning.found
     assert (found.exact, found.goal.role) == (False, "ridge")
+
+
+def test_a_count_is_no_intercept():
+    problem = TrialProblem(Design(), 1000.0)
+    found = {"fitted.w": np.ones(5), "fitted.sweeps": round(problem.y.mean())}
+    matches = problem.matches(found, LASSO, False, Convention())
+    assert {"fitted.sweeps" in match.source for match in matches} == {False}
 
 
 def test_a_row_of_the_data_is_not_the_nearest_answer():
@@ -553,14 +570,18 @@ def test_a_live_object_is_waited_for_if_it_loads_a_compiler(loads, longest, most
     assert sum(allowed) <= most
 
 
-def test_a_loop_that_diverges_is_not_waited_for():
+def test_a_loop_that_diverges_is_not_waited_for(monkeypatch):
+    timeouts = []
+    monkeypatch.setattr(local, "timeout", lambda s: timeouts.append(s) or clock.timeout(s))
     source = """
         def f(X, y, a):
-            b = np.ones(1)
-            while not abs(b[0]) < 1: b = b * X.max() ** 9
+            b = np.ones(2)
+            while not abs(b).max() < 1:
+                for _ in range(4): b * b * b
+                b = b * X.max() ** 9
             return descend(X, y, a)"""
-    found = object_suite(solver(source), seconds=1e6).reckoning.found
-    assert (found.exact, found.goal.convention.columns) == (True, "unit")
+    found = object_suite(solver(source), seconds=30).reckoning.found
+    assert (found.exact, found.goal.convention.columns, timeouts) == (True, "unit", [])
 
 
 MODEL = """
@@ -601,6 +622,39 @@ def test_a_model_that_centres_needs_no_standardised_columns(made, options, reque
 def test_a_wrong_offset_in_predict_fails(offset, options, request):
     suite = object_suite(model(f"X @ self.w + {offset}"), **options)
     assert "intercept" in failures(suite, request, ["convention", "intercept"])
+
+
+def test_a_huge_starting_value_is_no_divergence():
+    source = "def f(X, y, a): return np.linalg.norm(X * 1e300) and descend(X, y, a, 3000)"
+    found = object_suite(solver(source)).reckoning.found
+    assert (found.exact, found.goal.differences(found.stated)) == (True, {})
+
+
+def test_predict_hides_no_wrong_coefficients():
+    class Unscaled(model(name="_z", sd="X.std(axis=0)")):
+        def fit(self, X, y, a):
+            super().fit(X, y, a)
+            self.weights = self._z * self.sd
+
+    assert "predicted[1:]" not in object_suite(Unscaled).reckoning.found.answer
+    recentring = model("(X - X.mean(axis=0)) @ self.coef_", "coef_")
+    del_level = type("f", (recentring,), {"level": property(lambda _: 0, lambda *_: None)})
+    assert not object_suite(del_level).reckoning.found.goal.unreturned
+
+
+@pytest.mark.parametrize("body", ["raise SystemExit", "self.bias = self.c; return X @ self.w"])
+def test_what_predict_does_cannot_spoil_the_call(body, request):
+    source = f"""
+        class f:
+            def fit(self, X, y, a): self.w, self.c = centred(X, y, a)
+            def predict(self, X): {body}"""
+    assert object_suite(solver(source)).reckoning.found.answer == "fitted.w, fitted.c"
+
+
+def test_the_options_for_a_standardising_estimator_include_its_intercept(request):
+    made = type("f", (model(sd="X.std(axis=0)"),), {"fit_intercept": True})
+    suite = object_suite(made, objective="rss")
+    assert "standardise=True, intercept='separate'" in suite._objection
 
 
 def test_our_step_size_fails_no_claim(request):
