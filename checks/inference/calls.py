@@ -130,10 +130,6 @@ class Way:
         return any(choice.value == "steps" for choice in self.choices.values())
 
     @property
-    def sets_step(self) -> bool:
-        return any(choice.value in STEPS for choice in self.choices.values())
-
-    @property
     def converts(self) -> bool:
         """Whether it passes the data in another library's container."""
         return any(re.match("DataFrame|Series|csc_", c.value) for c in self.choices.values())

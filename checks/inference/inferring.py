@@ -53,12 +53,8 @@ class Inferred:
     @property
     def untestable(self) -> dict[str, str]:
         """The claims that our own call would decide, with the reason."""
-        reasons = {}
-        if self.goal.unreturned:
-            reasons["intercept"] = "It returns no intercept, so there is none to check."
-        if self.way.sets_step and self.goal.role == "ridge" and self.goal.intercept != "none":
-            reasons["large-penalty"] = "No one step size suits both this penalty and an intercept."
-        return reasons
+        reason = "It returns no intercept, so there is none to check."
+        return {"intercept": reason} if self.goal.unreturned else {}
 
     def as_stated(self) -> "Inferred":
         """The same call with the solver's own settings, held to the stated problem."""

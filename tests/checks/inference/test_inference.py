@@ -657,11 +657,11 @@ def test_the_options_for_a_standardising_estimator_include_its_intercept(request
     assert "standardise=True, intercept='separate'" in suite._objection
 
 
-def test_our_step_size_fails_no_claim(request):
+def test_a_cap_on_the_penalty_shows_though_we_choose_the_step(request):
     source = RIDGE_DESCENT.replace("    w = np", "    X = np.c_[np.ones(len(y)), X]\n    w = np")
-    source = source.replace("lam * w", "lam * np.r_[0, w[1:]]")
+    source = source.replace("lam * w", "min(lam, 1e3) * np.r_[0, w[1:]]")
     suite = object_suite(solver(source))
-    assert list(failures(suite, request, ["convention", "large-penalty"])) == ["convention"]
+    assert list(failures(suite, request, ["large-penalty"])) == ["large-penalty"]
 
 
 def test_a_wrong_answer_is_told_before_the_other_cases_are_called(request):
