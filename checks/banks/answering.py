@@ -54,6 +54,7 @@ PROBES = 6  # inputs on which its loops are tried
 STATES_DIVISOR = re.compile(r"ddof|\bn ?[-−] ?1|divisor|population|sample (st|var)|biased", re.I)
 STATES_REMAINDER = re.compile(
     r"array_split|KFold|remainder|left.?over|at most (one|1)|exactly (one|once)"
+    r"|\w ?% ?\w|\bmod\b|//|\bextra\b|uneven|divisible|(first|last|final) folds?\b|remaining rows"
     r"|floor|ceil|\bround(ed|ing|\()|\bint\(",
     re.I,
 )

@@ -11,6 +11,7 @@ from lassocheck.reference.objectives import Array
 
 CENSUS = "census"  # the family of cases on which a random function is called many times
 UNEVEN = "uneven"  # and of those whose rows do not divide evenly
+FEW_ROWS = 4  # in the case that shows whether every row can be drawn
 
 
 class Census(Struct):

@@ -8,7 +8,15 @@ import numpy as np
 from lassocheck.checks.base.tolerances import ITERATED, LEAST_SIZE, STOPPED_EARLY
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.contract import Contract
-from lassocheck.checks.cases.given import CENSUS, UNEVEN, Chance, GivenCase, expectations, views
+from lassocheck.checks.cases.given import (
+    CENSUS,
+    FEW_ROWS,
+    UNEVEN,
+    Chance,
+    GivenCase,
+    expectations,
+    views,
+)
 from lassocheck.checks.cases.kind_groups import COMPARED
 from lassocheck.checks.cases.trial import Numbers
 from lassocheck.checks.claims.claim import Finding, Findings, claim, fail, within
@@ -107,6 +115,8 @@ def doubt_about(
     trials = [trial for each in failures if isinstance(trial := each.trial, Numbers)]
     if {trial.case.family for trial in trials} - {CENSUS} == {UNEVEN}:
         return f"fails only where the rows do not divide evenly: {failures[-1].message}."
+    if random and {len(trial.case.y) for trial in trials} == {FEW_ROWS}:
+        return f"fails only on {FEW_ROWS} rows, which it need not allow: {failures[-1].message}."
     if not trials or any(trial.trouble for trial in trials):
         return ""
     outright = (f.trial.case.family != UNEVEN and BIASED not in f.message for f in failures)

@@ -126,14 +126,25 @@ class OwnCode:
     @property
     def iterates(self) -> bool:
         """Whether a loop carries something from one round to the next."""
+        return any(self._carried())
+
+    @property
+    def feeds_back(self) -> bool:
+        """Whether a loop uses what it carries, which one that only adds up terms does not."""
+        return any(
+            isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in names
+            for loop, names in self._carried()
+            for node in ast.walk(loop)
+        )
+
+    def _carried(self) -> Iterator[tuple[ast.AST, set[str]]]:
         for statement, loop in self.nodes():
             if isinstance(loop, ast.For | ast.While):
                 before = ast.walk(tree_of(statement.code, statement.language))
                 earlier = {_target(n) for n in before if getattr(n, "lineno", 0) < loop.lineno}
                 carried = {_target(node) for node in ast.walk(loop)} & earlier & _read(loop)
                 if carried and len(_read(loop) - {"range"}) > 1:  # or it only counts
-                    return True
-        return False
+                    yield loop, carried
 
 
 @lru_cache(256)

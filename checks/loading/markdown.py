@@ -12,7 +12,7 @@ _OPENS_PLAINLY = re.compile(r"([\t >]*)```+\s*\{?\.?(\w+)()\}?\s*")
 _CLOSES = re.compile(r"[\t >]*```+\s*")
 _FRONT_MATTER = re.compile(r"(?s)\s*+---[ \t]*\n(.*?)\n---")
 _DOCUMENT_OPTIONS = re.compile(r"(?m)^(?:execute|knitr|format):.*+(?:\n(?:[ \t#].*+|$))*+")
-_COMMENT = re.compile(r"(?<!\S)#(?! ?\|).*+")
+_COMMENT = re.compile(r"""("[^"\n]*+"|'[^'\n]*+')|(?<!\S)#(?! ?\|).*+""")  # or else a string
 _EVAL = re.compile(r"(?<![\w.-])eval\s*+[=:]\s*+([^\s,)}]+)")
 _SETS_DEFAULTS = re.compile(r"(?m)^[ \t]*+(?:knitr::)?opts_chunk\$set\(((?:[^()]|\([^()]*+\))*+)")
 _LABEL = re.compile(r"""(?m)(?:\A[ ,]++(?=[^,=\n]++(?:,|$))|(?<![\w.-])label *+[=:] *+)([^,\n]+)""")
@@ -46,16 +46,17 @@ def chunks(text: str, *, plain: bool = False) -> Iterator[Chunk]:
     ):
         end = next((n for n in range(at + 1, following) if _CLOSES.fullmatch(lines[n])), following)
         code = [line.removeprefix(found[1]) for line in lines[at + 1 : end]]
-        options = "\n".join([found[3] or "", *(s for s in code if s.startswith(("#|", "# |")))])
-        source, runs = "\n".join(code), _evaluated(options, default=usually)
+        header, marked = found[3] or "", [s for s in code if s.startswith(("#|", "# |"))]
+        options = "\n".join([header, *marked])
+        source, runs = "\n".join(code), _evaluated("\n".join(marked), header, default=usually)
         for defaults in _SETS_DEFAULTS.findall(source) if runs else ():
             usually = _evaluated(defaults, default=usually)
         yield Chunk(found[2].lower(), at + 2, source, not runs, options)
 
 
-def _evaluated(options: str, *, default: bool) -> bool:
-    """A condition is taken to hold."""
-    values = _EVAL.findall(_COMMENT.sub("", options))
+def _evaluated(options: str, header: str = "", *, default: bool) -> bool:
+    """A condition is taken to hold. A chunk's header has no comments."""
+    values = _EVAL.findall(header + "\n" + _COMMENT.sub(r"\1", options))
     return values[-1].lower() not in ("f", "false") if values else default
 
 

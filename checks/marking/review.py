@@ -1,6 +1,5 @@
 """Reasons for a person to look: a mark may have been lost through no fault in the code."""
 
-import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -52,24 +51,12 @@ def _unjudged(one: Marked, definition: Definition) -> Iterator[str]:
         yield f"{one.name} is written in {contract.language}, and its `call` is for Python."
     if one.own and one.code and contract.kind in COMPARED and one.standing in ("slip", "wrong"):
         draws = draws_at_random(definition)
-        iterates = optimises(definition) or _may_stop_early(OwnCode(one.code.program, one.name))
+        iterates = optimises(definition) or OwnCode(one.code.program, one.name).feeds_back
         failures = one.own.failures(one.plan.core)
         if doubt := doubt_about(failures, one.plan.cases, contract, draws=draws, iterates=iterates):
             yield f"{one.name} {doubt}"
         elif one.mend and one.mend.edit.sort == "limit" and iterates:
             yield f"{one.name} is right if its loop runs for longer."
-
-
-def _may_stop_early(code: OwnCode) -> bool:
-    """A loop that only adds up terms takes its variable as an index, or as the term itself."""
-    read = {
-        getattr(n, "id", "") for _, n in code.nodes() if isinstance(getattr(n, "ctx", 0), ast.Load)
-    }
-    return code.iterates and any(
-        isinstance(node, ast.While | ast.Break)
-        or (isinstance(node, ast.For) and getattr(node.target, "id", "") not in {"", *read})
-        for _, node in code.nodes()
-    )
 
 
 def _left_open(one: Marked, callees: list[Marked]) -> Iterator[str]:

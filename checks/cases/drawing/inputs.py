@@ -13,6 +13,7 @@ from lassocheck.checks.base.tolerances import MAX_ITER
 from lassocheck.checks.cases.case import Design
 from lassocheck.checks.cases.contract import DIVISORS, Contract
 from lassocheck.checks.cases.drawing import matrices
+from lassocheck.checks.cases.given import FEW_ROWS
 from lassocheck.reference.objectives import Array, alpha_max
 
 EXACT = ("ratio",)  # words that are floats, and must not be nudged
@@ -30,7 +31,7 @@ def uneven(contract: Contract, number: int, rng: Generator) -> dict[str, Any]:
 
 def few_rows(contract: Contract, number: int, rng: Generator) -> dict[str, Any]:
     """So that a row which is never drawn is soon missed."""
-    return _drawn(contract, number, rng, 4, 2)
+    return _drawn(contract, number, rng, FEW_ROWS, 2)
 
 
 def large(contract: Contract, number: int, rng: Generator) -> dict[str, Any]:

@@ -377,3 +377,8 @@ def test_one_reading_leaves_rs_own_functions_as_they_are():
     own = "f <- function(x) scale(x)"
     loaded = program(chunk(own, "r eval=F") + chunk("scale <- function(x) 0", "r eval=F"), "a.Rmd")
     assert [own] in [code(other.program) for other in loaded.alternatives()]
+
+
+@pytest.mark.parametrize("header", ['r, fig.cap="Problem #2", eval=FALSE', "r Part #1, eval=F"])
+def test_a_hash_in_a_header_hides_no_option(header):
+    assert code(program(chunk(F) + chunk("f <- function(x) 7", header), "a.Rmd")) == [F]

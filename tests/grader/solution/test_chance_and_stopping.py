@@ -42,7 +42,7 @@ def row(y):
 def folds_of(n, k):
     return np.array_split(np.arange(n), k)
 def cv(y, k):
-    "Over the folds of np.array_split."
+    "The first n % k folds get one extra row."
     return np.mean([fold.var() for fold in np.array_split(y, k)])
 def best(x, seed):
     return 0.5 + (np.random.default_rng(seed).normal() > 2 * x[0])
@@ -62,6 +62,14 @@ def mse(y, fitted):
     for i in range(len(y)):
         total += 1.002 * (y[i] - fitted[i]) ** 2
     return total / len(y)
+"""
+COUNTING = """
+def fitted(X, y, lam):
+    A, w = X.T @ X + lam * np.eye(X.shape[1]), np.zeros(X.shape[1])
+    for it in range(9000):
+        w += (step := (X.T @ y - A @ w) / np.trace(A))
+        if abs(step).max() < 2e-4 and it:
+            return X @ w
 """
 GRADIENT = """
 def fitted(X, y, lam):
@@ -100,6 +108,7 @@ def marker_of(tmp_path_factory):
         ("row", "def row(y): return y[np.random.randint(len(y) - 1)]", "held"),
         ("folds_of", "def folds_of(n, k): return np.arange(n // k * k).reshape(k, -1)", "held"),
         ("cv", "def cv(y, k): return y[: len(y) // k * k].reshape(k, -1).var(1).mean()", "held"),
+        ("row", "def row(y): return np.random.choice(y, 8, replace=False)[0]", "held"),
         ("cv", "", "full"),
         ("best", SOLUTION.replace("default_rng", "RandomState"), "full"),
         ("best", SOLUTION.replace("(seed)", "(seed + 7)"), "full"),
@@ -107,6 +116,7 @@ def marker_of(tmp_path_factory):
         ("mse", "def mse(y, f): return np.mean((y - f) ** 2) * 1.002", "loses"),
         ("fitted", GRADIENT.format(1e-5), "full"),
         ("fitted", GRADIENT.format(2e-4), "held"),
+        ("fitted", COUNTING, "held"),
         ("fitted", GRADIENT.format(1e-2), "held"),
         ("fitted", SOLUTION.replace("+ lam", "+ 1.01 * lam"), "held"),
         ("fitted", SOLUTION.replace("+ lam", "+ 2 * lam"), "loses"),
