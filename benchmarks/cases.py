@@ -3,11 +3,11 @@
 import contextlib
 import io
 import signal
-import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
-from typing import Any, Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal
 
 import compare
 import numpy as np
@@ -20,16 +20,12 @@ from lassocheck.checks.cases.drawing.drawer import solved
 from lassocheck.checks.cases.kind_groups import SOLVERS
 from lassocheck.checks.claims.edges import accuracy
 from lassocheck.checks.judging.plan import Plan, flatten
+from lassocheck.checks.marking.checking import OwnFile
 from lassocheck.checks.marking.marker import Marker
 
 ASSIGNMENT = read_assignment("default")
 BANK = bank_for(ASSIGNMENT, "default", "hidden")
 HANG_SECONDS = 20  # of CPU time, for all of one solver's tests
-
-
-class Rehearsal(NamedTuple):
-    outcome: Literal["passes", "fails", "hangs"]
-    seconds: float  # of CPU time, inside the solver's own functions
 
 
 class _Hung(BaseException):
@@ -67,9 +63,8 @@ def _export(plan: Plan, case: Case) -> dict[str, Any]:
     }
 
 
-def rehearse(source: str) -> Rehearsal:
+def rehearse(source: str) -> Literal["passes", "fails", "hangs"]:
     """Run the peers' tests on one of the catalogue's solvers, in this process."""
-    spent: list[float] = []
     passed = []
     namespace: dict[str, Any] = {}
     try:
@@ -78,21 +73,19 @@ def rehearse(source: str) -> Rehearsal:
                 exec(source, namespace)
             for name, cases in exported().items():
                 with contextlib.suppress(Exception):
-                    compare.check(_clocked(namespace[name], spent), cases)
+                    compare.check(namespace[name], cases)
                     passed.append(name)
     except _Hung:
-        return Rehearsal("hangs", sum(spent))
-    return Rehearsal("passes" if passed == list(exported()) else "fails", sum(spent))
+        return "hangs"
+    return "passes" if passed == list(exported()) else "fails"
 
 
-def _clocked(function: Callable[..., Any], spent: list[float]) -> Callable[..., Any]:
-    def call(*arguments: Any) -> Any:
-        started = time.process_time()
-        answer = function(*arguments)
-        spent.append(time.process_time() - started)
-        return answer
-
-    return call
+def seconds_in_calls(path: Path) -> float:
+    """The CPU time of the calls that lassocheck makes of a right submission."""
+    work, marker = OwnFile(path, ASSIGNMENT), Marker(ASSIGNMENT, BANK)
+    with work.checker(marker).runner(work.program) as runner:
+        runs = [one.run for one in marker.mark(runner, work.program)]
+    return sum(trial.reply.seconds for run in runs for trial in run.trials.values())
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ import classroom
 import nbformat
 import psutil
 from bench import Bench, Graded, Row, duration, read_csv, require, speedup, timed, typical
-from cases import rehearse
+from cases import seconds_in_calls
 from classroom import WORKED
 from nbformat import NotebookNode, v4
 
@@ -37,7 +37,7 @@ def overhead(bench: Bench) -> Iterator[Row]:
     with _one_core():
         first = typical(lambda: bench.grade(one, jobs=1).seconds)
         graded = bench.grade(many, jobs=1)
-        theirs = typical(lambda: rehearse(WORKED.source).seconds, repeats=15)
+        theirs = typical(lambda: seconds_in_calls(next(one.iterdir())))
     require(all(graded.full_marks), "the worked solution lost marks")
     each = (graded.seconds - first) / (bench.students - 1)
     yield timed("Grading a class of one", first)

@@ -2,6 +2,7 @@
 
 Installing and setting up an assignment are not timed, and each grader first warms its caches on
 one notebook. Only lassocheck sandboxes the code, looks for small examples and writes feedback.
+The peers run every call in full, and stop at a function's first failure.
 """
 
 import pickle
@@ -44,9 +45,9 @@ def side_by_side(bench: Bench, share_fixed: float) -> Iterator[Row]:
     solvers = classroom.draw(bench.students, share_fixed=share_fixed)
     right = [solver in classroom.RIGHT for solver in solvers]
     rehearsed = {name: rehearse(one.source) for name, one in {s.name: s for s in solvers}.items()}
-    hanging = [name for name, rehearsal in rehearsed.items() if rehearsal.outcome == "hangs"]
+    hanging = [name for name, outcome in rehearsed.items() if outcome == "hangs"]
     require(not hanging, f"These would hang the peers, so add them to HANGS_PEERS: {hanging}")
-    passes = [rehearsed[solver.name].outcome == "passes" for solver in solvers]
+    passes = [rehearsed[solver.name] == "passes" for solver in solvers]
     require(all(p for p, r in zip(passes, right, strict=True) if r), "compare.py fails right code")
     calls = sum(len(case["calls"]) for cases in exported().values() for case in cases)
     yield Row(
@@ -77,11 +78,6 @@ def side_by_side(bench: Bench, share_fixed: float) -> Iterator[Row]:
     ours = seconds.pop("lassocheck")
     peer, theirs = min(seconds.items(), key=lambda item: item[1])
     yield speedup(f"Against the faster peer, {peer}", theirs, ours, 20)
-    floor = sum(rehearsed[solver.name].seconds for solver in solvers) / bench.jobs
-    yield Row(
-        "The students' own code in those tests, shared among the workers",
-        f"{duration(floor)}, so a grader that cost nothing would reach {theirs / floor:.1f}x",
-    )
 
 
 def lassocheck(bench: Bench, submissions: Path) -> Outcome:
