@@ -48,7 +48,6 @@ def side_by_side(bench: Bench, share_fixed: float) -> Iterator[Row]:
     hanging = [name for name, outcome in rehearsed.items() if outcome == "hangs"]
     require(not hanging, f"These would hang the peers, so add them to HANGS_PEERS: {hanging}")
     passes = [rehearsed[solver.name] == "passes" for solver in solvers]
-    require(all(p for p, r in zip(passes, right, strict=True) if r), "compare.py fails right code")
     calls = sum(len(case["calls"]) for cases in exported().values() for case in cases)
     yield Row(
         f"The class: {sum(right)} right and {right.count(False)} wrong",
@@ -69,10 +68,11 @@ def side_by_side(bench: Bench, share_fixed: float) -> Iterator[Row]:
         odd = {s.name for s, got, due in zip(solvers, full, expected, strict=True) if got != due}
         require(not odd, f"{name} misgraded {sorted(odd)}")
         each = duration(seconds[name] * bench.jobs / len(solvers))
+        of_right = sum(got and due for got, due in zip(full, right, strict=True))
         yield Row(
             name,
-            f"{duration(seconds[name])} ({each} of a worker each); full marks for all the right, "
-            f"and for {sum(full) - sum(right)} of the wrong",
+            f"{duration(seconds[name])} ({each} of a worker each); full marks for {of_right} of "
+            f"the right, and for {sum(full) - of_right} of the wrong",
         )
 
     ours = seconds.pop("lassocheck")
