@@ -54,7 +54,8 @@ PROBES = 6  # inputs on which its loops are tried
 STATES_DIVISOR = re.compile(r"ddof|\bn ?[-−] ?1|divisor|population|sample (st|var)|biased", re.I)
 STATES_REMAINDER = re.compile(
     r"array_split|KFold|remainder|left.?over|at most (one|1)|exactly (one|once)"
-    r"|\w ?% ?\w|\bmod\b|//|\bextra\b|uneven|divisible|(first|last|final) folds?\b|remaining rows"
+    r"|\b(n|n_\w+|len\(\w+\)) ?(%|//|mod\b) ?\w|\bextra (row|sample|point|observation)|one extra"
+    r"|uneven|not (evenly )?divisible|(first|last|final) folds? (gets?|takes?|ha(s|ve)|holds?)\b"
     r"|floor|ceil|\bround(ed|ing|\()|\bint\(",
     re.I,
 )

@@ -117,6 +117,9 @@ def doubt_about(
         return f"fails only where the rows do not divide evenly: {failures[-1].message}."
     if random and {len(trial.case.y) for trial in trials} == {FEW_ROWS}:
         return f"fails only on {FEW_ROWS} rows, which it need not allow: {failures[-1].message}."
+    if random:  # those rows add nothing to the evidence against it
+        failures = [each for each in failures if len(each.trial.case.y) != FEW_ROWS]
+        trials = [trial for trial in trials if len(trial.case.y) != FEW_ROWS]
     if not trials or any(trial.trouble for trial in trials):
         return ""
     outright = (f.trial.case.family != UNEVEN and BIASED not in f.message for f in failures)

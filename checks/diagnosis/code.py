@@ -130,9 +130,10 @@ class OwnCode:
 
     @property
     def feeds_back(self) -> bool:
-        """Whether a loop uses what it carries, which one that only adds up terms does not."""
+        """Whether a loop may end early, or reads what it carries, as `total += term` does not."""
         return any(
-            isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in names
+            isinstance(node, ast.Break | ast.While | ast.Return)
+            or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in names)
             for loop, names in self._carried()
             for node in ast.walk(loop)
         )

@@ -8,6 +8,7 @@ from solvers import report_on
 
 from lassocheck.checks.assignment.reading import parse
 from lassocheck.checks.banks import answering
+from lassocheck.checks.banks.answering import STATES_REMAINDER
 from lassocheck.checks.banks.bank import Bank
 from lassocheck.checks.cases.case import Design
 from lassocheck.checks.claims.frequencies import census, unlike
@@ -71,6 +72,9 @@ def fitted(X, y, lam):
         if abs(step).max() < 2e-4 and it:
             return X @ w
 """
+THROUGH_A_CLOSURE = COUNTING.replace("(X.T @ y - A @ w)", "slope()").replace(
+    "    for it", "    slope = lambda: X.T @ y - A @ w\n    for it"
+)
 GRADIENT = """
 def fitted(X, y, lam):
     A, w = X.T @ X + lam * np.eye(X.shape[1]), np.zeros(X.shape[1])
@@ -117,6 +121,7 @@ def marker_of(tmp_path_factory):
         ("fitted", GRADIENT.format(1e-5), "full"),
         ("fitted", GRADIENT.format(2e-4), "held"),
         ("fitted", COUNTING, "held"),
+        ("fitted", THROUGH_A_CLOSURE, "held"),
         ("fitted", GRADIENT.format(1e-2), "held"),
         ("fitted", SOLUTION.replace("+ lam", "+ 1.01 * lam"), "held"),
         ("fitted", SOLUTION.replace("+ lam", "+ 2 * lam"), "loses"),
@@ -136,3 +141,17 @@ def test_heavy_tails_raise_no_alarm():
     for draws in rng.standard_cauchy((50, 450, 1, 3)):
         assert not unlike(draws[300:], census(draws[:300]), 1e-4)
     assert unlike(draws[300:] / 10, census(draws[:300]), 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("docstring", "states"),
+    [
+        ("The first n % k folds are longer.", True),
+        ("The last fold takes the rest.", True),
+        ("Use 80% of the rows for training.", False),
+        ("Assume n is divisible by k.", False),
+        ("Fit on the remaining rows. Extra credit: see https://example.org", False),
+    ],
+)
+def test_only_a_rule_for_left_over_rows_brings_uneven_cases(docstring, states):
+    assert bool(STATES_REMAINDER.search(docstring)) is states
