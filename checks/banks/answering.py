@@ -54,8 +54,11 @@ PROBES = 6  # inputs on which its loops are tried
 STATES_DIVISOR = re.compile(r"ddof|\bn ?[-−] ?1|divisor|population|sample (st|var)|biased", re.I)
 STATES_REMAINDER = re.compile(
     r"array_split|KFold|remainder|left.?over|at most (one|1)|exactly (one|once)"
-    r"|\b(n|n_\w+|len\(\w+\)) ?(%|//|mod\b) ?\w|\bextra (row|sample|point|observation)|one extra"
-    r"|uneven|not (evenly )?divisible|(first|last|final) folds? (gets?|takes?|ha(s|ve)|holds?)\b"
+    r"|\b(n|n_\w+|len\(\w+\)) ?(%|//|mod\b) ?\w|(%|//|\bmod) ?(k|\w*folds|n_splits)\b"
+    r"|\bextra (row|sample|point|observation|element|item)|one extra|uneven"
+    r"|(not|n't) (evenly )?divisible|\b(to|in|into|joins?) the (last|final) fold"
+    r"|(first|last|final) folds? (get|take|ha[sv]|hold|absorb|contain|include|receive"
+    r"|(is|are) (larger|longer|bigger|smaller|shorter))"
     r"|floor|ceil|\bround(ed|ing|\()|\bint\(",
     re.I,
 )

@@ -148,6 +148,10 @@ def test_heavy_tails_raise_no_alarm():
     [
         ("The first n % k folds are longer.", True),
         ("The last fold takes the rest.", True),
+        ("The remaining rows go to the last fold.", True),
+        ("The last fold is larger.", True),
+        ("Each fold has X.shape[0] // k rows, or one more.", True),
+        ("If n isn't divisible by k, early folds are longer.", True),
         ("Use 80% of the rows for training.", False),
         ("Assume n is divisible by k.", False),
         ("Fit on the remaining rows. Extra credit: see https://example.org", False),
