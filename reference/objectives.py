@@ -61,3 +61,9 @@ def ridge_gap(X: Array, y: Array, beta: Array, alpha: float) -> float:
 
 def is_certified(gap: float, y: Array) -> bool:
     return gap <= CERTIFIED_GAP * float(y @ y)
+
+
+def sweep_rate(system: Array) -> float:
+    """The factor by which a Gauss-Seidel sweep on this system cuts the error."""
+    sweep = np.linalg.solve(np.tril(system), np.triu(system, 1))
+    return float(np.abs(np.linalg.eigvals(sweep)).max())

@@ -141,7 +141,7 @@ class OwnCode:
     def _carried(self) -> Iterator[tuple[ast.AST, set[str]]]:
         for statement, loop in self.nodes():
             if isinstance(loop, ast.For | ast.While):
-                before = ast.walk(tree_of(statement.code, statement.language))
+                before = _nodes_of(statement.code, statement.language)
                 earlier = {_target(n) for n in before if getattr(n, "lineno", 0) < loop.lineno}
                 carried = {_target(node) for node in ast.walk(loop)} & earlier & _read(loop)
                 if carried and len(_read(loop) - {"range"}) > 1:  # or it only counts

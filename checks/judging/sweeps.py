@@ -7,6 +7,7 @@ import numpy as np
 from lassocheck.checks.base.tolerances import SCREEN_ERROR, SCREEN_SWEEPS, STRUCTURE
 from lassocheck.checks.cases.case import Case
 from lassocheck.checks.cases.given import GivenCase
+from lassocheck.reference.objectives import sweep_rate
 
 # As a share of the coefficients. At unit scale the claims ask for more, so it is SCREEN_ERROR.
 ERROR = 1e-4
@@ -19,10 +20,7 @@ def enough_sweeps(case: Case) -> int:
         return 0
     X = case.design.with_constant(case.X) if case.has_intercept else case.X
     X = X[:, X.any(axis=0)]
-    gram = X.T @ X
-    # Once the signs are known, a sweep is a Gauss-Seidel step, which shrinks the error by this.
-    rate = np.abs(np.linalg.eigvals(np.linalg.solve(np.tril(gram), np.triu(gram, 1)))).max()
-    needed = math.log(SCREEN_ERROR if case.magnitude <= 1 else ERROR) / math.log(
-        np.clip(rate, STRUCTURE, 1 - STRUCTURE)
-    )
+    # Once the signs are known, a sweep is a Gauss-Seidel step.
+    rate = np.clip(sweep_rate(X.T @ X), STRUCTURE, 1 - STRUCTURE)
+    needed = math.log(SCREEN_ERROR if case.magnitude <= 1 else ERROR) / math.log(rate)
     return min(SETTLING + math.ceil(needed), SCREEN_SWEEPS)

@@ -37,7 +37,7 @@ def assess(
     candidates: list[Marked] = []
     for blame in [each for each in blames if each.own.right] or _distinct(blames):
         candidates.append(marked := blame.settled(done))
-        marked.doubt = blame.doubt(code, done) if marked.standing == "right" else ""
+        marked.doubt = blame.doubt(code) if marked.standing == "right" else ""
         if marked.mend:  # under another reading it could earn no more
             break
     return min(candidates, key=lambda one: (BEST_FIRST.index(one.standing), len(one.missed)))
@@ -76,7 +76,7 @@ class _Blame:
             self._find_mistakes(done)
         return replace(self.marked, own=self.own, code=self.code)
 
-    def doubt(self, code: OwnCode, done: list[Marked]) -> str:
+    def doubt(self, code: OwnCode) -> str:
         """Ours would hide a wrong further argument, so a helper that is given one is also tried
         mended. A failure proves nothing, as the edit may have missed the branch that takes it."""
         steered = [one for one in self.steered if one.mend]

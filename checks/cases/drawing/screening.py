@@ -14,7 +14,7 @@ from lassocheck.checks.base.tolerances import (
 )
 from lassocheck.checks.cases.case import Case
 from lassocheck.reference.lasso import sweeps
-from lassocheck.reference.objectives import Array, alpha_max
+from lassocheck.reference.objectives import Array, alpha_max, sweep_rate
 
 # Descent is blind to a column's length except through the penalty, so a constant column this
 # long acts as an intercept with no penalty.
@@ -75,9 +75,7 @@ def settles(case: Case) -> bool:
 
 def ridge_rate(case: Case, row: int) -> float:
     """The factor by which a sweep of coordinate descent on ridge cuts the error."""
-    system = case.problem.gram + case.alphas[row] * np.eye(case.X.shape[1])
-    sweep = np.linalg.solve(np.tril(system), np.triu(system, 1))
-    return float(np.abs(np.linalg.eigvals(sweep)).max())
+    return sweep_rate(case.problem.gram + case.alphas[row] * np.eye(case.X.shape[1]))
 
 
 # Each trap is a behaviour that random problems rarely have, and that some mistake needs in order
